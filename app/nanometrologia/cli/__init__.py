@@ -1,0 +1,22 @@
+"""The `nanometrologia` command. Each command imports its heavy libraries only when it runs."""
+
+import sys
+
+import typer
+
+from nanometrologia.errors import NanoMetrologIAError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _about() -> None:
+    """Measure TiO2 particle sizes in SEM images, with their uncertainty."""
+
+
+def main() -> None:
+    try:
+        app()
+    except NanoMetrologIAError as error:
+        typer.echo(str(error), err=True)
+        sys.exit(1)

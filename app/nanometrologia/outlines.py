@@ -1,0 +1,56 @@
+"""Sub-pixel outlines: traced from a field of values, and drawn back onto a grid."""
+
+import cv2
+import numpy as np
+import shapely
+
+
+def trace(field: np.ndarray, level: float = 0.0) -> np.ndarray | None:
+    """The outline of the largest region above `level`, as (x, y) with the first pixel's centre at (0.5, 0.5).
+
+    Each vertex is where the field, interpolated between two neighbouring pixels, crosses the level. A region that
+    reaches the array's edge is closed along that edge. Holes are ignored.
+    """
+    padded = np.pad(field.astype(np.float32) - level, 1, mode="edge")
+    padded[[0, -1]] = -np.abs(padded[[0, -1]])
+    padded[:, [0, -1]] = -np.abs(padded[:, [0, -1]])
+    # At twice the resolution a border following visits the middle of every crack between inside and outside.
+    inside = (padded > 0).view(np.uint8)
+    height, width = inside.shape
+    doubled = np.zeros((2 * height - 1, 2 * width - 1), np.uint8)
+    doubled[::2, ::2] = inside
+    doubled[1::2, ::2] = inside[1:] | inside[:-1]
+    doubled[::2, 1::2] = inside[:, 1:] | inside[:, :-1]
+    doubled[1::2, 1::2] = (inside[1:, 1:] + inside[1:, :-1] + inside[:-1, 1:] + inside[:-1, :-1]) > 1
+    rings, _ = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    if not rings:
+        return None
+    cracks = max(rings, key=cv2.contourArea)[:, 0]
+    cracks = cracks[(cracks[:, 0] + cracks[:, 1]) % 2 == 1]
+    first, second = cracks // 2, (cracks + 1) // 2
+    before, after = padded[first[:, 1], first[:, 0]], padded[second[:, 1], second[:, 0]]
+    share = np.clip(before / (before - after), 0.01, 0.99)
+    return first + (second - first) * share[:, None].astype(np.float64) - 0.5
+
+
+def rasterise(outline: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The share of each pixel that the outline covers, to within a sixteenth."""
+    zoom, fraction_bits = 4, 4
+    fine = np.zeros((shape[0] * zoom, shape[1] * zoom), np.uint8)
+    vertices = np.rint((outline * zoom - 0.5) * 2**fraction_bits).astype(np.int32)
+    cv2.fillPoly(fine, [vertices], 254, cv2.LINE_8, fraction_bits)
+    cv2.polylines(fine, [vertices], True, 127, 1, cv2.LINE_8, fraction_bits)  # the edge's cells are half inside
+    return cv2.resize(fine, shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32) / 254
+
+
+def polygons(outlines: list[np.ndarray]) -> np.ndarray:
+    """Shapely polygons, built in one call."""
+    if not outlines:
+        return np.empty(0, object)
+    owners = np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines])
+    return shapely.polygons(shapely.linearrings(np.concatenate(outlines), indices=owners))
+
+
+def bounding_boxes(outlines: list[np.ndarray]) -> np.ndarray:
+    """(outlines, 4): left, top, right and bottom."""
+    return np.array([(*outline.min(axis=0), *outline.max(axis=0)) for outline in outlines]).reshape(-1, 4)

@@ -1,0 +1,82 @@
+"""What is known of one particle. Everything is in pixels or is a ratio, so a new scale needs no network."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+ParticleClass = Literal["isolated", "complete", "touch_complete", "masked", "unusable", "discard"]
+CLASSES: tuple[ParticleClass, ...] = get_args(ParticleClass)
+FULLY_IMAGED = CLASSES[:3]
+
+MEASURANDS = (
+    "ecd_nm",
+    "feret_min_nm",
+    "feret_max_nm",
+    "area_nm2",
+    "perimeter_nm",
+    "inscribed_circle_nm",
+    "aspect_ratio",
+    "circularity",
+    "solidity",
+)
+"""The order of the last axis of every array of measurands."""
+
+BLUR_WIDTHS_PX = (0.0, 0.4, 0.6, 0.85, 1.15, 1.5, 2.0, 2.8, 4.0)
+"""Standard deviations of the Gaussian blurs at which each particle is outlined again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the uncertainty pass learns about a particle.
+
+    Sizes are natural logarithms of a ratio to the measurand of the particle's own outline, so 0 means "the same".
+    """
+
+    members: np.ndarray
+    """(UNets, measurands): each member's outline against the first member's. Row 0 is zero."""
+    blur: np.ndarray
+    """(blur widths, measurands): the outline in the blurred image against the sharp one. Row 0 is zero."""
+    blur_fully_imaged: np.ndarray
+    """(blur widths,): the change that the blur makes to the probability of being fully imaged. Entry 0 is zero."""
+    error_mean: np.ndarray
+    """(measurands,): the learned expectation of log(measured / true)."""
+    error_sd: np.ndarray
+    """(measurands,): the learned standard deviation of log(measured / true) about that expectation."""
+
+
+@dataclass(frozen=True, eq=False)
+class Particle:
+    """A sub-pixel outline, which may overlap others, and what the networks and people say about it."""
+
+    id: int
+    """From 1, unique within its image."""
+    outline: np.ndarray
+    """(vertices, 2): a simple open ring of (x, y) in the file's own pixels; the first pixel's centre is (0.5, 0.5)."""
+    score: float
+    """The detector's confidence, from 0 to 1."""
+    member_probabilities: np.ndarray
+    """(classifiers, classes): each ensemble member's probabilities, in the order of `CLASSES`."""
+    evidence: Evidence | None = None
+    """None until the uncertainty pass has seen this outline."""
+    assigned_class: ParticleClass | None = None
+    """A class that a person chose. It overrides the classifiers."""
+    edited: bool = False
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        if self.assigned_class is not None:
+            return np.eye(len(CLASSES))[CLASSES.index(self.assigned_class)]
+        return self.member_probabilities.mean(axis=0)
+
+    @property
+    def p_fully_imaged(self) -> float:
+        return min(1.0, float(self.probabilities[: len(FULLY_IMAGED)].sum()))
+
+    @property
+    def particle_class(self) -> ParticleClass:
+        """The likeliest class on the likelier side of "fully imaged or not"."""
+        probabilities, split = self.probabilities, len(FULLY_IMAGED)
+        if probabilities[:split].sum() >= 0.5:
+            return CLASSES[int(probabilities[:split].argmax())]
+        return CLASSES[split + int(probabilities[split:].argmax())]

@@ -1,0 +1,1 @@
+"""From a `Micrograph` to particles, on ONNX Runtime."""

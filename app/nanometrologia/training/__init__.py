@@ -1,0 +1,1 @@
+"""The networks in torch, their trainers and the model pack that they make. Needs the `train` extra."""

@@ -1,0 +1,59 @@
+"""The settings from which a model pack is trained."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from nanometrologia.errors import NanoMetrologIAError
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class RealSet(_Section):
+    name: str
+    weight: PositiveFloat
+    hold_out_every: PositiveInt | None = None
+    """Every n-th image in name order is kept out of training."""
+
+
+class Data(_Section):
+    real_sets: list[RealSet]
+    real_share: float = Field(ge=0, le=1)
+
+
+class Scenes(_Section):
+    outlining: PositiveInt
+    classifying: PositiveInt
+    variance: PositiveInt
+    test: PositiveInt
+
+
+class Schedule(_Section):
+    steps: PositiveInt
+    batch: PositiveInt
+    learning_rate: PositiveFloat
+
+
+class EnsembleSchedule(Schedule):
+    members: PositiveInt
+
+
+class Recipe(_Section):
+    name: str
+    seed: int
+    data: Data
+    scenes: Scenes
+    detector: Schedule
+    unet: EnsembleSchedule
+    classifier: EnsembleSchedule
+    variance: Schedule
+
+
+def read_recipe(path: Path) -> Recipe:
+    try:
+        return Recipe.model_validate(tomllib.loads(path.read_text("utf-8")))
+    except (OSError, tomllib.TOMLDecodeError, ValidationError) as error:
+        raise NanoMetrologIAError(f"{path} is not a usable recipe: {error}") from error
