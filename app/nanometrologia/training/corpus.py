@@ -15,6 +15,7 @@ from scipy import ndimage
 
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.outlines import bounding_boxes, trace
+from nanometrologia.pipeline.view import View
 from nanometrologia.simulation import Scene, TrueParticle, random_settings, simulate
 from nanometrologia.training.recipe import Data, RealSet
 
@@ -27,6 +28,10 @@ class Example:
     outlines: list[np.ndarray]
     truth: list[TrueParticle] | None
     """One for each outline; None for real images, which have neither classes nor whole outlines."""
+
+    @cached_property
+    def view(self) -> View:
+        return View(self.pixels)
 
     @cached_property
     def boxes(self) -> np.ndarray:

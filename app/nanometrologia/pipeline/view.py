@@ -1,0 +1,90 @@
+"""The sample area as the networks see it. Training cuts and normalises with these same functions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from nanometrologia.outlines import rasterise
+
+CROP_PX = 64
+CROP_ZOOM_OUT = 1.55
+"""A crop's side over its box's longer side."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    pixels: np.ndarray
+    overlay: np.ndarray | None = None
+
+    @cached_property
+    def _levels(self) -> tuple[float, float]:
+        """Black and white. The median filter keeps single hot or dead pixels from setting them."""
+        smooth = cv2.medianBlur(np.ascontiguousarray(self.pixels), 3)
+        if self.overlay is not None and not self.overlay.all():
+            smooth = smooth[~self.overlay]
+        return float(smooth.min()), float(smooth.max())
+
+    def read(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        """A window with levels of about 0 to 1, whatever the bit depth. Beyond the image, its edge is repeated."""
+        height, width = self.pixels.shape
+        x0, y0 = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
+        x1, y1 = max(min(right, width), x0 + 1), max(min(bottom, height), y0 + 1)
+        black, white = self._levels
+        window = (self.pixels[y0:y1, x0:x1].astype(np.float32) - black) / ((white - black) or 1.0)
+        np.clip(window, -0.25, 1.25, out=window)
+        above, before = min(max(y0 - top, 0), bottom - top - 1), min(max(x0 - left, 0), right - left - 1)
+        below, after = bottom - top - above - (y1 - y0), right - left - before - (x1 - x0)
+        return cv2.copyMakeBorder(window, above, below, before, after, cv2.BORDER_REPLICATE)
+
+
+def resize(window: np.ndarray, width: int, height: int) -> np.ndarray:
+    shrinking = width < window.shape[1]
+    return cv2.resize(window, (width, height), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    """A square around a box, resampled to `CROP_PX`."""
+
+    grey: np.ndarray
+    hint: np.ndarray
+    """Says which particle is meant: 1 in the box, 0 around it and -1 beyond the image."""
+    origin: np.ndarray
+    step_px: float
+    """Image pixels per crop pixel."""
+
+    def to_image(self, points: np.ndarray) -> np.ndarray:
+        return points * self.step_px + self.origin
+
+    def mask(self, outline: np.ndarray) -> np.ndarray:
+        return rasterise((outline - self.origin) / self.step_px, (CROP_PX, CROP_PX))
+
+    def blurred(self, width_px: float) -> np.ndarray:
+        """The crop of an image blurred by a Gaussian whose standard deviation is `width_px` image pixels."""
+        return cv2.GaussianBlur(self.grey, (0, 0), width_px / self.step_px) if width_px else self.grey
+
+
+def cut(view: View, box: np.ndarray) -> Crop:
+    left, top, right, bottom = box.tolist()
+    side = round(max(right - left, bottom - top) * CROP_ZOOM_OUT) + 3
+    x, y = round((left + right - side) / 2), round((top + bottom - side) / 2)
+    step_px = side / CROP_PX
+    edges = np.arange(CROP_PX, dtype=np.float32)
+
+    def rectangle(x0: float, y0: float, x1: float, y1: float) -> np.ndarray:
+        across = np.clip((x1 - x) / step_px - edges, 0, 1) - np.clip((x0 - x) / step_px - edges, 0, 1)
+        down = np.clip((y1 - y) / step_px - edges, 0, 1) - np.clip((y0 - y) / step_px - edges, 0, 1)
+        return np.outer(down, across)
+
+    hint = (rectangle(left, top, right, bottom) + 1) * rectangle(0, 0, *view.pixels.shape[::-1]) - 1
+    return Crop(resize(view.read(x, y, x + side, y + side), CROP_PX, CROP_PX), hint, np.array([x, y]), step_px)
+
+
+def network_input(greys: np.ndarray, guides: np.ndarray) -> np.ndarray:
+    """(crops, 2, 64, 64): standardised grey levels, with the hints for the UNet or the masks for the classifier."""
+    centred = greys - greys.mean(axis=(1, 2), keepdims=True)
+    # The floor keeps a faint mark on the substrate fainter than a particle.
+    spread = np.sqrt(np.mean(centred**2, axis=(1, 2), keepdims=True)) + 0.03
+    return np.stack([centred / spread, guides], axis=1).astype(np.float32, copy=False)
