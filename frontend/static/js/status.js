@@ -1,0 +1,17 @@
+/** Badges for the state of a sample and for a verdict. */
+import { h } from "./dom.js";
+import { badge } from "./ui.js";
+
+/** @param {any} sample */
+export function statusBadge({ status, image_counts: counts }) {
+  const waiting = counts.queued + counts.outlining + counts.refining;
+  const lost = counts.failed + counts.refused + counts.cancelled;
+  if (status === "running") return badge("info", `Analysing ${counts.total - waiting}/${counts.total}`, "spinner");
+  if (!counts.total) return badge("", "No images");
+  if (counts.needs_scale) return badge("warn", "Needs a scale", "ruler");
+  if (lost) return badge("warn", `${lost} not measured`);
+  return badge("", "Done", "check");
+}
+
+/** @param {any} verdict */
+export const verdictBadge = (verdict) => h("span", {}, badge("info", verdict.outcome));
