@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 
+from nanometrologia.micrograph.model import Micrograph
 from nanometrologia.outlines import rasterise
 
 CROP_PX = 64
@@ -17,6 +19,22 @@ CROP_ZOOM_OUT = 1.55
 class View:
     pixels: np.ndarray
     overlay: np.ndarray | None = None
+    origin: tuple[int, int] = (0, 0)
+    """Where the view's corner is in the file, as (x, y)."""
+
+    def to_file(self, points: np.ndarray) -> np.ndarray:
+        return (points + self.origin).round(6)  # rounding keeps 0.1 + 2 from printing with 16 digits
+
+    def is_overlaid(self, outline: np.ndarray) -> bool:
+        """Whether lettering lies over more than a trace of the outline's inside."""
+        if self.overlay is None:
+            return False
+        (left, top), (right, bottom) = outline.min(axis=0).astype(int), np.ceil(outline.max(axis=0)).astype(int)
+        overlay = self.overlay[top:bottom, left:right]
+        if not overlay.any():
+            return False
+        inside = rasterise(outline - (left, top), overlay.shape)
+        return bool(inside[overlay].sum() > 0.02 * inside.sum())
 
     @cached_property
     def _levels(self) -> tuple[float, float]:
@@ -37,6 +55,18 @@ class View:
         above, before = min(max(y0 - top, 0), bottom - top - 1), min(max(x0 - left, 0), right - left - 1)
         below, after = bottom - top - above - (y1 - y0), right - left - before - (x1 - x0)
         return cv2.copyMakeBorder(window, above, below, before, after, cv2.BORDER_REPLICATE)
+
+
+_views: WeakKeyDictionary[Micrograph, View] = WeakKeyDictionary()
+
+
+def view_of(micrograph: Micrograph) -> View:
+    """Remembered while the micrograph lives, since finding its levels reads every pixel."""
+    if micrograph not in _views:
+        area, overlay = micrograph.area, micrograph.overlay
+        overlay = None if overlay is None else overlay[area.slices]
+        _views[micrograph] = View(micrograph.pixels[area.slices], overlay, (area.left, area.top))
+    return _views[micrograph]
 
 
 def resize(window: np.ndarray, width: int, height: int) -> np.ndarray:

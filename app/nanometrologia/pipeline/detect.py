@@ -1,0 +1,106 @@
+"""Boxes around particles of any size, in an image of any size.
+
+The detector knows particles of about 10 to 110 px. It runs on a pyramid of halvings, from the coarsest level down
+to the first on which the median particle is comfortably large and a look at the finer levels finds nothing smaller.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from nanometrologia.pipeline.runtime import Network, in_parallel
+from nanometrologia.pipeline.view import View, resize
+
+ZOOMS = (1 / 8, 1 / 4, 1 / 2, 1.0, 2.0)
+TILE_PX = 768
+OVERLAP_PX = 128
+PROBE_PX = 288
+LARGEST_SIDE_PX = 110
+HANDOVER_SIDE_PX = 38
+"""A coarser level contributes the boxes above this size, which the next level sees at twice the size."""
+COMFORTABLE_SIDE_PX = 22
+ENLARGE_BELOW_SIDE_PX = 17
+CONFIDENT_SCORE = 0.8
+
+
+@dataclass(frozen=True)
+class _Span:
+    """One axis of a tile, in pixels of its level. It reports the boxes whose centre it owns."""
+
+    start: int
+    stop: int
+    owned: tuple[float, float] = (-math.inf, math.inf)
+
+
+def detect(view: View, detector: Network, least_score: float, threads: int) -> np.ndarray:
+    """(boxes, 5): left, top, right and bottom in the view's pixels, and the score. Some are duplicates."""
+    height, width = view.pixels.shape
+    larger = np.empty((0, 5))
+    for zoom in ZOOMS:
+        if zoom < 1 and min(height, width) * zoom < 32:
+            continue
+        tiles = list(itertools.product(_spans(math.ceil(width * zoom)), _spans(math.ceil(height * zoom))))
+        found = np.concatenate(in_parallel(partial(_detect_tile, view, detector, zoom), tiles, threads))
+        found = found[found[:, 4] >= least_score]
+        if _is_finest(view, detector, zoom, found[found[:, 4] >= CONFIDENT_SCORE], threads):
+            break
+        sides = _sides(found) * zoom
+        larger = np.concatenate([larger, found[(sides >= HANDOVER_SIDE_PX) & (sides <= LARGEST_SIDE_PX)]])
+    return np.concatenate([larger, found[_sides(found) * zoom <= LARGEST_SIDE_PX]])
+
+
+def _sides(boxes: np.ndarray) -> np.ndarray:
+    return np.sqrt((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]))
+
+
+def _is_finest(view: View, detector: Network, zoom: float, confident: np.ndarray, threads: int) -> bool:
+    sides = _sides(confident) * zoom
+    if zoom >= 1:
+        return zoom == ZOOMS[-1] or len(sides) < 3 or np.median(sides) >= ENLARGE_BELOW_SIDE_PX
+    if len(sides) < 3 or np.median(sides) < COMFORTABLE_SIDE_PX:
+        return False
+    # Missing a second, much finer population would hide a nanomaterial. Look for one beside the smallest particles.
+    smallest = confident[np.argsort(sides, kind="stable")[: 2 + len(sides) // 400]]
+    for finer in (level for level in ZOOMS if zoom < level <= 1):
+        probes = [_probe(view, finer, box) for box in smallest]
+        found = np.concatenate(in_parallel(partial(_detect_tile, view, detector, finer), probes, threads))
+        unseen = _sides(found[found[:, 4] >= CONFIDENT_SCORE]) * zoom < 8
+        if unseen.sum() >= max(3, 0.1 * len(unseen)):
+            return False
+    return True
+
+
+def _probe(view: View, zoom: float, box: np.ndarray) -> tuple[_Span, _Span]:
+    def span(centre: float, length: int) -> _Span:
+        start = int(max(0, min(centre * zoom - PROBE_PX / 2, length * zoom - PROBE_PX)))
+        stop = min(start + PROBE_PX, math.ceil(length * zoom))
+        return _Span(start, stop, (start + 12, stop - 12))  # a particle cut by the probe's edge would look small
+
+    return span((box[0] + box[2]) / 2, view.pixels.shape[1]), span((box[1] + box[3]) / 2, view.pixels.shape[0])
+
+
+def _spans(length: int) -> list[_Span]:
+    count = max(1, math.ceil((length - OVERLAP_PX) / (TILE_PX - OVERLAP_PX)))
+    reach = OVERLAP_PX // 2
+    seams = [0, *(reach + round((length - OVERLAP_PX) * i / count / 16) * 16 for i in range(1, count)), length]
+    # Neighbours both own a strip along their seam, or each could place a centre just on the other's side.
+    return [
+        _Span(max(0, low - reach), min(length, high + reach), (low - 3, high + 3))
+        for low, high in itertools.pairwise(seams)
+    ]
+
+
+def _detect_tile(view: View, detector: Network, zoom: float, tile: tuple[_Span, _Span]) -> np.ndarray:
+    across, down = tile
+    width, height = across.stop - across.start, down.stop - down.start
+    window = view.read(*(round(edge / zoom) for edge in (across.start, down.start, across.stop, down.stop)))
+    grey = np.pad(resize(window, width, height), ((0, -height % 16), (0, -width % 16)))
+    boxes, scores = detector(grey[None])
+    boxes = np.minimum(boxes, (width, height) * 2) + (across.start, down.start) * 2
+    x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
+    owned = (across.owned[0] <= x) & (x <= across.owned[1]) & (down.owned[0] <= y) & (y <= down.owned[1])
+    owned &= (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 2
+    return np.column_stack([boxes / zoom, scores])[owned]

@@ -1,0 +1,87 @@
+"""Outlines and classes: the detector, one UNet and up to five classifiers."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import shapely
+
+from nanometrologia.micrograph.model import Micrograph
+from nanometrologia.outlines import bounding_boxes
+from nanometrologia.particles import CLASSES, Particle
+from nanometrologia.pipeline.classify import classify
+from nanometrologia.pipeline.detect import detect
+from nanometrologia.pipeline.duplicates import distinct
+from nanometrologia.pipeline.pack import ModelPack
+from nanometrologia.pipeline.runtime import in_batches
+from nanometrologia.pipeline.segment import segment
+from nanometrologia.pipeline.view import View, view_of
+
+CLASSIFIERS = 5
+BATCH = 8
+CLICK_SIDES_PX = (12, 19, 30, 48, 76, 120, 190, 300)
+
+
+def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
+    """Every particle in the analysed area, numbered from the top down."""
+    view = view_of(micrograph)
+    found = detect(view, pack.detector, pack.settings.least_score, pack.threads)
+    particles = _in_boxes(view, pack, found[:, :4], found[:, 4])
+    particles = [particle for particle in particles if not view.is_overlaid(particle.outline)]
+    keep = distinct([p.outline for p in particles], np.array([p.score * _soundness(p) for p in particles]))
+    particles = [particle for particle, kept in zip(particles, keep, strict=True) if kept]
+    particles.sort(key=lambda particle: particle.outline.min(axis=0)[::-1].tolist())
+    return [replace(p, id=number, outline=view.to_file(p.outline)) for number, p in enumerate(particles, 1)]
+
+
+def classify_outlines(micrograph: Micrograph, outlines: list[np.ndarray], pack: ModelPack) -> list[Particle]:
+    """Particles for outlines that were drawn or imported."""
+    view = view_of(micrograph)
+    probabilities = _classify(view, pack, [outline - view.origin for outline in outlines])
+    pairs = zip(outlines, probabilities, strict=True)
+    return [Particle(number, outline, 1.0, members) for number, (outline, members) in enumerate(pairs, 1)]
+
+
+def outline_at(
+    micrograph: Micrograph,
+    pack: ModelPack,
+    point: tuple[float, float] | None = None,
+    box: tuple[float, float, float, float] | None = None,
+) -> Particle | None:
+    """The particle under a click or in a dragged box, if the networks see one there."""
+    view = view_of(micrograph)
+    if box is not None:
+        corners = np.clip(np.sort(np.reshape(box, (2, 2)), axis=0) - view.origin, 0, view.pixels.shape[::-1])
+        boxes = corners.reshape(1, 4)
+    else:
+        point = tuple(np.array(point) - view.origin)
+        boxes = np.tile(point, 2) + np.outer(CLICK_SIDES_PX, (-0.5, -0.5, 0.5, 0.5))
+    # A rough box gives a rough outline, whose own box gives a better one.
+    for _ in range(1 if box else 2):
+        boxes = bounding_boxes([outline for outline in _segment(view, pack, boxes) if outline is not None])
+    candidates = _in_boxes(view, pack, boxes, np.ones(len(boxes)))
+    if box is None:
+        candidates = [p for p in candidates if shapely.contains_xy(shapely.polygons(p.outline), *point)]
+        candidates = [p for p in candidates if _soundness(p) > 0.1]
+    best = max(candidates, key=_soundness, default=None)
+    return best and replace(best, outline=view.to_file(best.outline))
+
+
+def _soundness(particle: Particle) -> float:
+    return 1 - particle.probabilities[CLASSES.index("discard")]
+
+
+def _in_boxes(view: View, pack: ModelPack, boxes: np.ndarray, scores: np.ndarray) -> list[Particle]:
+    outlines = _segment(view, pack, boxes)
+    seen = [(outline, score) for outline, score in zip(outlines, scores.tolist(), strict=True) if outline is not None]
+    probabilities = _classify(view, pack, [outline for outline, _ in seen])
+    pairs = zip(seen, probabilities, strict=True)
+    return [Particle(0, outline, round(score, 4), members) for (outline, score), members in pairs]
+
+
+def _segment(view: View, pack: ModelPack, boxes: np.ndarray) -> list[np.ndarray | None]:
+    return in_batches(partial(segment, view, pack.unets[0]), list(boxes), BATCH, pack.threads)
+
+
+def _classify(view: View, pack: ModelPack, outlines: list[np.ndarray]) -> list[np.ndarray]:
+    return in_batches(partial(classify, view, pack.classifiers[:CLASSIFIERS]), outlines, BATCH, pack.threads)

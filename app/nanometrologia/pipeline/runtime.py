@@ -1,0 +1,50 @@
+"""ONNX Runtime, with its telemetry off."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Network:
+    """One graph with one input. It is loaded when first run, and any number of threads may run it."""
+
+    def __init__(self, model: bytes) -> None:
+        self._model = model
+
+    @cached_property
+    def _session(self) -> Any:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library is imported
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # Threads share out tiles and crops instead, so the numbers do not depend on how many there are.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
+        providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
+        return onnxruntime.InferenceSession(self._model, options, providers=providers)
+
+    def __call__(self, batch: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, {"input": batch})
+
+
+def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    if min(threads, len(items)) <= 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))
+
+
+def in_batches(
+    function: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], size: int, threads: int
+) -> list[Result]:
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    return [result for results in in_parallel(function, batches, threads) for result in results]

@@ -1,0 +1,95 @@
+"""How sure the networks are of each particle: all members, blur and the learned error. No outline moves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from nanometrologia.metrology import measure_outlines
+from nanometrologia.micrograph.model import Micrograph
+from nanometrologia.particles import BLUR_WIDTHS_PX, FULLY_IMAGED, MEASURANDS, Evidence, Particle
+from nanometrologia.pipeline.classify import class_probabilities, frame
+from nanometrologia.pipeline.pack import ModelPack
+from nanometrologia.pipeline.runtime import Network, in_batches
+from nanometrologia.pipeline.segment import outline_of, probability_maps
+from nanometrologia.pipeline.view import View, view_of
+
+BATCH = 4
+BLUR_CLASSIFIERS = 2
+LARGEST_LOG_CHANGE = 0.7
+"""A particle that vanishes under blur, or for one member, counts as having shrunk by this much."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examination:
+    """The fields of `Evidence` that come straight from the UNets and classifiers, and the error network's input."""
+
+    member_probabilities: np.ndarray
+    members: np.ndarray
+    blur: np.ndarray
+    blur_fully_imaged: np.ndarray
+    features: np.ndarray
+
+
+def add_uncertainty(micrograph: Micrograph, particles: list[Particle], pack: ModelPack) -> list[Particle]:
+    view = view_of(micrograph)
+    outlines = [particle.outline - view.origin for particle in particles]
+    examinations = in_batches(partial(examine, view, pack.unets, pack.classifiers), outlines, BATCH, pack.threads)
+    refined = []
+    for particle, seen in zip(particles, examinations, strict=True):
+        mean, sd = (row[0].astype(float) * pack.settings.error_scale for row in pack.variance(seen.features[None]))
+        evidence = Evidence(seen.members, seen.blur, seen.blur_fully_imaged, mean, sd)
+        refined.append(replace(particle, member_probabilities=seen.member_probabilities, evidence=evidence))
+    return refined
+
+
+def examine(
+    view: View, unets: Sequence[Network], classifiers: Sequence[Network], outlines: Sequence[np.ndarray]
+) -> list[Examination]:
+    count, widths = len(outlines), len(BLUR_WIDTHS_PX)
+    crops, masks = frame(view, outlines)
+    hints = np.stack([crop.hint for crop in crops])
+    blurred = np.stack([crop.blurred(width) for crop in crops for width in BLUR_WIDTHS_PX])
+    sharp = blurred[::widths]
+
+    by_blur = probability_maps(unets[0], blurred, hints.repeat(widths, axis=0))
+    by_member = [probability_maps(unet, sharp, hints)[:, None] for unet in unets[1:]]
+    maps = np.concatenate([by_blur.reshape(count, widths, *by_blur.shape[1:]), *by_member], axis=1)
+    own = np.log(measure_outlines([(o - crop.origin) / crop.step_px for o, crop in zip(outlines, crops, strict=True)]))
+    sizes = _log_sizes(maps[:, :, 0], own)
+    changes = np.clip(sizes - sizes[:, :1], -LARGEST_LOG_CHANGE, LARGEST_LOG_CHANGE)
+    blur, members = changes[:, :widths], changes[:, [0, *range(widths, changes.shape[1])]]
+
+    probabilities = class_probabilities(classifiers, sharp, masks)
+    under_blur = class_probabilities(classifiers[:BLUR_CLASSIFIERS], blurred, masks.repeat(widths, axis=0))
+    fully_imaged = under_blur[..., : len(FULLY_IMAGED)].sum(axis=2).mean(axis=1).reshape(count, widths)
+
+    visible, whole = maps[:, 0, 0], maps[:, 0, 1]
+    area = masks.sum(axis=(1, 2)) + 1
+    doubts = [
+        np.abs(sizes[:, 0] - own)[:, :3],
+        members.std(axis=1)[:, :5],
+        np.abs(blur[:, [widths // 2, -2], 0]),
+        (visible * (1 - visible)).sum(axis=(1, 2)) / area,
+        np.maximum(whole - visible, 0).sum(axis=(1, 2)) / area,
+        np.abs(visible - masks).sum(axis=(1, 2)) / area,
+        probabilities.mean(axis=1),
+        probabilities.std(axis=1).sum(axis=1),
+        sharp.std(axis=(1, 2)),
+        np.abs(sharp - blurred[widths // 2 :: widths]).mean(axis=(1, 2)),
+    ]
+    steps_px = [crop.step_px for crop in crops]
+    features = np.column_stack([np.log(np.column_stack(doubts) + 0.002), np.log(steps_px), own]).astype(np.float32)
+    rows = zip(probabilities, members, blur, fully_imaged - fully_imaged[:, :1], features, strict=True)
+    return [Examination(*row) for row in rows]
+
+
+def _log_sizes(maps: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """(particles, maps, measurands), in crop pixels."""
+    outlines = [outline_of(visible) for variants in maps for visible in variants]
+    sizes = np.repeat(own, maps.shape[1], axis=0) - LARGEST_LOG_CHANGE
+    seen = [outline for outline in outlines if outline is not None]
+    if seen:
+        sizes[[outline is not None for outline in outlines]] = np.log(measure_outlines(seen))
+    return sizes.reshape(*maps.shape[:2], len(MEASURANDS))
