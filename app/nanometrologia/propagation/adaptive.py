@@ -1,0 +1,179 @@
+"""WGMprop: split the input until the function is nearly linear on each part (Monchot 2023, algorithm 1)."""
+
+from dataclasses import dataclass, fields
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nanometrologia.propagation.directions import Direction, split_directions
+from nanometrologia.propagation.mixture import Mixture
+from nanometrologia.propagation.problem import BlackBox, Function, Gaussian, PropagationError
+from nanometrologia.propagation.sigma_points import LocalFit, point_count
+from nanometrologia.propagation.splitting import SPLITS, Split, SplitInput
+from nanometrologia.propagation.subspace import LINEARITY_CHECKS, MAX_SITES, Survey
+
+# A round splits the components within this factor of the worst, so that a budget goes where it helps most.
+_ROUND_RANGE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Propagated(Mixture):
+    """The output mixture, and how it was reached."""
+
+    inputs: SplitInput
+    error_bound: np.ndarray
+    """(k,): the estimated bound on the 2-Wasserstein distance to each true marginal, in the output's units."""
+    evaluations: int
+    converged: bool
+    """False if the budget ran out before every component met the threshold."""
+
+
+def wgmprop(
+    f: Function,
+    mean: ArrayLike,
+    cov: ArrayLike,
+    *,
+    threshold: float = 1e-4,
+    components: int = 7,
+    direction: Direction = "nonlinearity",
+    burn_in: int = 2,
+    max_rank: int = 30,
+    max_evaluations: int = 50_000,
+    seed: int | np.random.Generator = 0,
+) -> Propagated:
+    """The distribution of f(x) for a Gaussian x, as a Gaussian mixture.
+
+    Parameters
+    ----------
+    f
+        Maps (n, d) inputs to (n, k) or (n,) outputs, row by row.
+    mean, cov
+        `cov` is a (d, d) matrix, singular or not, d variances, or one variance for all inputs.
+    threshold
+        A component is split while its weight times its 2-Wasserstein error exceeds this share of any output's SD.
+    components
+        The parts of a split: 3, 5 or 7.
+    direction
+        How the direction of a split is chosen.
+    burn_in
+        Rounds in which every component is split, so that a non-linearity in the tails is seen.
+    max_rank
+        The most directions to split in. The others are sampled, not dropped.
+    max_evaluations
+        The most rows that `f` is given in all.
+    seed
+        Turns the sigma points. The same seed gives the same result.
+
+    >>> wgmprop(np.abs, 0, 1).sd.round(3)
+    array([0.603])
+    """
+    if components not in SPLITS:
+        raise PropagationError(f"A split has 3, 5 or 7 components, not {components}.")
+    if direction not in get_args(Direction):
+        raise PropagationError(f"The direction is one of {', '.join(get_args(Direction))}, not {direction!r}.")
+    if not (threshold >= 0 and burn_in >= 0 and max_rank >= 1):
+        raise PropagationError("threshold and burn_in cannot be negative, and max_rank must be at least 1.")
+    box, rng = BlackBox(f, Gaussian.of(mean, cov)), np.random.default_rng(seed)
+    rank = box.gaussian.rank
+    first_fit = point_count(min(rank, max_rank))
+    if not max_evaluations >= (least := rank + 1 + first_fit):
+        raise PropagationError(f"An input of rank {rank} needs max_evaluations of {least} or more.")
+
+    # The survey takes a quarter of the budget at most, unless one site alone needs more.
+    survey = Survey.of(box, int(np.clip((max_evaluations - first_fit) / (4 * (rank + 1)), 1, MAX_SITES)), rng)
+    if rank == 0:
+        return _unsplit(box, Mixture(np.ones(1), survey.values[:1], np.zeros_like(survey.values[:1, None])))
+    can_check = box.evaluations + LINEARITY_CHECKS + first_fit <= max_evaluations
+    if can_check and (exact := survey.exact_output(box, rng)):
+        return _unsplit(box, exact)
+    box.gaussian, active = survey.active_subspace(box, max_rank)
+    return _Refinement(box, active, direction, survey.rounding(box), rng).run(
+        SPLITS[components], threshold, burn_in, max_evaluations
+    )
+
+
+def _whole(rank: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return np.ones(1), np.zeros((1, rank)), np.eye(rank)[None]
+
+
+def _unsplit(box: BlackBox, output: Mixture) -> Propagated:
+    inputs = SplitInput(box.gaussian, *_whole(box.gaussian.rank))
+    return Propagated(
+        output.weights, output.means, output.roots, inputs, np.zeros_like(output.mean), box.evaluations, converged=True
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Parts:
+    """Input components with their outputs. Every array has a row for each."""
+
+    weights: np.ndarray
+    centres: np.ndarray
+    input_roots: np.ndarray
+    directions: np.ndarray
+    means: np.ndarray
+    roots: np.ndarray
+    errors: np.ndarray
+
+    @property
+    def output(self) -> Mixture:
+        return Mixture(self.weights, self.means, self.roots)
+
+    def replacing(self, parents: np.ndarray, children: "_Parts") -> "_Parts":
+        pairs = ((getattr(self, field.name), getattr(children, field.name)) for field in fields(self))
+        return _Parts(*(np.concatenate([np.delete(old, parents, axis=0), new]) for old, new in pairs))
+
+
+@dataclass(frozen=True, eq=False)
+class _Refinement:
+    box: BlackBox
+    active: int
+    direction: Direction
+    rounding: np.ndarray
+    rng: np.random.Generator
+
+    def run(self, split: Split, threshold: float, burn_in: int, max_evaluations: int) -> Propagated:
+        parts = self._propagate(*_whole(self.active), scale=None)
+        splitting_error = np.zeros_like(self.rounding)
+        cost = len(split.weights) * point_count(self.active)
+        while True:
+            output = parts.output
+            scale = self._scale(output)
+            excess = parts.weights * (parts.errors / scale).max(axis=1)
+            worst = np.argsort(-excess, kind="stable")
+            if burn_in <= 0:
+                worst = worst[excess[worst] > max(threshold, excess.max() / _ROUND_RANGE)]
+            parents = worst[: int(min(len(worst), (max_evaluations - self.box.evaluations) / cost))]
+            if not parents.size:
+                break
+            # The first term of (2.8). A parent's output SD stands in for the Lipschitz constant times its width.
+            splitting_error += split.error * np.sqrt(parts.weights[parents] @ output.sds[parents] ** 2)
+            children = split.apply(
+                parts.weights[parents], parts.centres[parents], parts.input_roots[parents], parts.directions[parents]
+            )
+            parts = parts.replacing(parents, self._propagate(*children, scale=scale))
+            burn_in -= 1
+        return Propagated(
+            parts.weights,
+            parts.means,
+            parts.roots,
+            SplitInput(self.box.gaussian, parts.weights, parts.centres, parts.input_roots),
+            error_bound=splitting_error + np.sqrt(parts.weights @ parts.errors**2),
+            evaluations=self.box.evaluations,
+            converged=not worst.size,
+        )
+
+    def _scale(self, output: Mixture) -> np.ndarray:
+        """Each output's SD. An output that is constant but for rounding has no say."""
+        return np.where(output.sd > self.rounding, output.sd, np.inf)
+
+    def _propagate(
+        self, weights: np.ndarray, centres: np.ndarray, roots: np.ndarray, scale: np.ndarray | None
+    ) -> _Parts:
+        fit = LocalFit.of(self.box, centres, roots, self.rng)
+        if scale is None:
+            scale = self._scale(Mixture(weights, fit.means, fit.roots))
+        axes = self.box.gaussian.axes[: self.active]
+        directions = split_directions(self.direction, fit, scale, roots @ (axes @ axes.T) @ roots.swapaxes(1, 2))
+        return _Parts(weights, centres, roots, directions, fit.means, fit.roots, fit.errors)

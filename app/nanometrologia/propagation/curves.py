@@ -1,0 +1,38 @@
+"""Many curves of one half-normal variable, for the price of one propagation."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nanometrologia.propagation.adaptive import wgmprop
+from nanometrologia.propagation.mixture import Combinations, Mixture
+from nanometrologia.propagation.problem import PropagationError
+
+_THRESHOLD = 5e-4
+_COMPONENTS = 64
+
+
+def propagate_curves(knots: ArrayLike, curves: ArrayLike, sd: float) -> Combinations:
+    """The distribution of each curve at |N(0, sd²)|.
+
+    `curves` (..., knots) holds values at the knots. A curve is straight between them and level outside them, so it
+    is a linear combination of hat functions, and only those go through WGMprop.
+
+    >>> propagate_curves([0, 10], [[0, 10], [0, -20]], sd=1).mean.round(1)
+    array([ 0.8, -1.6])
+    """
+    knots = np.asarray(knots, dtype=float)
+    if knots.ndim != 1 or knots.size == 0 or not np.isfinite(knots).all() or (np.diff(knots) <= 0).any():
+        raise PropagationError(f"The knots must be finite and increasing, not {knots}.")
+    if not sd >= 0:
+        raise PropagationError(f"A standard deviation must be zero or more, not {sd}.")
+    return _hats(tuple(knots), float(sd)).combine(curves)
+
+
+@lru_cache(maxsize=32)
+def _hats(knots: tuple[float, ...], sd: float) -> Mixture:
+    def hats(x: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.interp(np.abs(x[:, 0]), knots, hat) for hat in np.eye(len(knots))])
+
+    return wgmprop(hats, 0, sd**2, threshold=_THRESHOLD).merged(_COMPONENTS)

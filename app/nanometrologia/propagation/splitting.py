@@ -1,0 +1,64 @@
+"""A Gaussian input as a mixture of narrower ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nanometrologia.propagation.mixture import Mixture
+from nanometrologia.propagation.problem import BlackBox, Function, Gaussian
+from nanometrologia.propagation.sigma_points import LocalFit
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A mixture that stands in for N(0, 1)."""
+
+    weights: np.ndarray
+    offsets: np.ndarray
+    sd: float
+    error: float
+    """Its 2-Wasserstein distance from N(0, 1)."""
+
+    @classmethod
+    def symmetric(cls, weights: list[float], offsets: list[float], sd: float, error: float) -> "Split":
+        """From the centre and one side, stretched to a variance of exactly 1 so that errors do not add up."""
+        both_weights = np.r_[weights[:0:-1], weights]
+        both_weights /= both_weights.sum()
+        both_offsets = np.r_[-np.array(offsets[:0:-1]), offsets]
+        total = float(np.sqrt(both_weights @ both_offsets**2 + sd**2))
+        return cls(both_weights, both_offsets / total, sd / total, error)
+
+    def apply(
+        self, weights: np.ndarray, centres: np.ndarray, roots: np.ndarray, directions: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The children of components `centre + z @ root`, each split along its unit vector of z."""
+        along = directions[:, None] @ roots
+        narrower = roots - (1 - self.sd) * directions[..., None] * along
+        return (
+            np.outer(weights, self.weights).ravel(),
+            (centres[:, None] + self.offsets[:, None] * along).reshape(-1, centres.shape[1]),
+            narrower.repeat(len(self.weights), axis=0),
+        )
+
+
+# The thesis's table 2.1, with the standard deviations of its author's program: the printed ones are wrong.
+SPLITS = {
+    3: Split.symmetric([0.6364, 0.1818], [0, 1.0579], 0.7687, error=0.0072),
+    5: Split.symmetric([0.4444, 0.2455, 0.0323], [0, 0.9332, 1.9776], 0.5654, error=0.0065),
+    7: Split.symmetric([0.3048, 0.2410, 0.0948, 0.0118], [0, 0.7056, 1.4992, 2.4601], 0.4389, error=0.0067),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class SplitInput:
+    """Component i is `centres[i] + z @ roots[i]` on the leading axes of `gaussian`, and unchanged on the others."""
+
+    gaussian: Gaussian
+    weights: np.ndarray
+    centres: np.ndarray
+    roots: np.ndarray
+
+    def propagate(self, f: Function, *, seed: int | np.random.Generator = 0) -> Mixture:
+        """The output of another function of the same input, such as an ensemble's next member. Nothing is split."""
+        fit = LocalFit.of(BlackBox(f, self.gaussian), self.centres, self.roots, np.random.default_rng(seed))
+        return Mixture(self.weights, fit.means, fit.roots)
