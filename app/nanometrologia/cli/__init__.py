@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from nanometrologia.cli.simulate import simulate
+from nanometrologia.cli.train import train
 from nanometrologia.errors import NanoMetrologIAError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -12,6 +14,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def _about() -> None:
     """Measure TiO2 particle sizes in SEM images, with their uncertainty."""
+
+
+app.command()(simulate)
+app.command()(train)
 
 
 def main() -> None:

@@ -68,7 +68,8 @@ def _fields(points: np.ndarray, places: np.ndarray) -> np.ndarray:
     inside[:2, outside] += edges[(edges @ places[:, outside]).argmax(axis=0), :2].T * depth[outside]
     faces = ConvexHull(points).equations.astype(np.float32)
     upper, lower = (
-        (-side[:, [0, 1, 3]] / side[:, 2:3]) @ inside for side in (faces[faces[:, 2] > 0.05], faces[faces[:, 2] < -0.05])
+        (-side[:, [0, 1, 3]] / side[:, 2:3]) @ inside
+        for side in (faces[faces[:, 2] > 0.05], faces[faces[:, 2] < -0.05])
     )
     return np.stack([upper.min(axis=0), lower.max(axis=0), depth])
 
@@ -86,7 +87,9 @@ def _surface_points(rng: np.random.Generator, habit: Habit, elongation: float) -
     else:
         faces = _corners() if habit == "bipyramid" else np.vstack([np.eye(3), -np.eye(3)])
         sharpness = rng.uniform(2.5, 7) if habit == "rod" else rng.uniform(5, 20)
-        length = {"rod": np.exp(elongation * rng.uniform(0.7, 1.15)), "bipyramid": rng.uniform(1.2, 2), "cube": 1}[habit]
+        length = {"rod": np.exp(elongation * rng.uniform(0.7, 1.15)), "bipyramid": rng.uniform(1.2, 2), "cube": 1}[
+            habit
+        ]
         if habit == "bipyramid":
             faces = np.vstack([faces, [[0.7, 0, 0], [-0.7, 0, 0]]])  # anatase's tips are cut off
         axes = np.exp(rng.normal(0, 0.06, 3)) * (length, 1, 1) / np.sqrt(length)

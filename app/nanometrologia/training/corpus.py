@@ -2,10 +2,11 @@
 
 import pickle
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -14,12 +15,15 @@ from rich.progress import track
 from scipy import ndimage
 
 from nanometrologia.errors import NanoMetrologIAError
+from nanometrologia.micrograph.model import Area, Micrograph
 from nanometrologia.outlines import bounding_boxes, trace
-from nanometrologia.pipeline.view import View
+from nanometrologia.pipeline.view import View, view_of
 from nanometrologia.simulation import Scene, TrueParticle, random_settings, simulate
 from nanometrologia.training.recipe import Data, RealSet
 
 SCENES_PER_FILE = 100
+
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +34,13 @@ class Example:
     """One for each outline; None for real images, which have neither classes nor whole outlines."""
 
     @cached_property
+    def micrograph(self) -> Micrograph:
+        height, width = self.pixels.shape
+        return Micrograph("example", "", self.pixels, Area(0, 0, width, height, "whole image"), None)
+
+    @property
     def view(self) -> View:
-        return View(self.pixels)
+        return view_of(self.micrograph)
 
     @cached_property
     def boxes(self) -> np.ndarray:
@@ -79,17 +88,22 @@ def simulated_examples(seed: int, purpose: str, count: int, work: Path) -> list[
     for start in track(range(0, count, SCENES_PER_FILE), f"Scenes ({purpose})"):
         stop = min(start + SCENES_PER_FILE, count)
         path = work / f"scenes-{seed}-{purpose}-{start}-{stop}.pickle"
-        if not path.exists():
-            save(path, [_example(training_scene(stream(seed, purpose, index))) for index in range(start, stop)])
-        examples += pickle.loads(path.read_bytes())
+        examples += kept(path, partial(_examples, seed, purpose, range(start, stop)))
     return examples
 
 
-def save(path: Path, value: object) -> None:
-    """Write whole or not at all."""
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(pickle.dumps(value))
-    partial.replace(path)
+def kept(path: Path, make: Callable[[], Kept]) -> Kept:
+    """Make a value once. Its file is written whole or not at all."""
+    if path.exists():
+        return pickle.loads(path.read_bytes())
+    value = make()
+    path.with_suffix(".partial").write_bytes(pickle.dumps(value))
+    path.with_suffix(".partial").replace(path)
+    return value
+
+
+def _examples(seed: int, purpose: str, indices: range) -> list[Example]:
+    return [_example(training_scene(stream(seed, purpose, index))) for index in indices]
 
 
 def _example(scene: Scene) -> Example:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from nanometrologia.pipeline.view import View, resize
+from nanometrologia.pipeline.view import resize
 from nanometrologia.training.augment import vary_greys
 from nanometrologia.training.corpus import Corpus, Example
 from nanometrologia.training.loop import Loss, tensor

@@ -12,7 +12,7 @@ from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHe
 from torchvision.models.detection.transform import GeneralizedRCNNTransform
 from torchvision.ops import MultiScaleRoIAlign
 
-from nanometrologia.particles import CLASSES
+from nanometrologia.particles import CLASSES, MEASURANDS
 
 BACKBONE = "resnet18.a1_in1k"
 
@@ -145,3 +145,28 @@ class Classifier(nn.Module):
         with _reduced_precision(self, batch):
             features = self.features(batch.contiguous(memory_format=torch.channels_last) if self.training else batch)
         return self.head(features.float())
+
+
+class ErrorModel(nn.Module):
+    """Features of a particle to the mean and standard deviation of log(measured / true) for each measurand."""
+
+    TYPICAL_ERROR = 0.05
+
+    def __init__(self, features: torch.Tensor) -> None:
+        super().__init__()
+        self.register_buffer("centre", features.mean(dim=0))
+        self.register_buffer("spread", features.std(dim=0) + 1e-3)
+        self.mean, self.log_variance = (
+            nn.Sequential(
+                nn.Linear(features.shape[1], 48),
+                nn.Tanh(),
+                nn.Linear(48, 48),
+                nn.Tanh(),
+                nn.Linear(48, len(MEASURANDS)),
+            )
+            for _ in range(2)
+        )
+
+    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        standard = (features - self.centre) / self.spread
+        return self.TYPICAL_ERROR * self.mean(standard), self.TYPICAL_ERROR * (self.log_variance(standard) / 2).exp()

@@ -6,6 +6,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
 from nanometrologia.errors import NanoMetrologIAError
+from nanometrologia.metrology import Validation
+from nanometrologia.pipeline.pack import PackSettings
 
 
 class _Section(BaseModel):
@@ -37,6 +39,11 @@ class Schedule(_Section):
     learning_rate: PositiveFloat
 
 
+class DetectorSchedule(Schedule):
+    pretrained: bool
+    """Whether the backbone starts from ImageNet weights, which are downloaded from Hugging Face."""
+
+
 class EnsembleSchedule(Schedule):
     members: PositiveInt
 
@@ -46,10 +53,12 @@ class Recipe(_Section):
     seed: int
     data: Data
     scenes: Scenes
-    detector: Schedule
+    detector: DetectorSchedule
     unet: EnsembleSchedule
     classifier: EnsembleSchedule
     variance: Schedule
+    settings: PackSettings
+    validation: Validation
 
 
 def read_recipe(path: Path) -> Recipe:
