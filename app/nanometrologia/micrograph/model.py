@@ -4,6 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from nanometrologia.micrograph.errors import NotCalibrated
+
+INSTRUMENT_FIELDS = ("instrument", "detector", "voltage", "working_distance", "magnification", "date")
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -40,3 +44,16 @@ class Micrograph:
     overlay: np.ndarray | None = None
     """True on pixels that show no sample, such as lettering or NaNs. The same shape as `pixels`."""
     instrument: dict[str, str] = field(default_factory=dict)
+    """Text to show, under those of `INSTRUMENT_FIELDS` that the file states."""
+    page: int = 1
+    """Counted from 1. The pages of one file share its checksum."""
+    notes: tuple[str, ...] = ()
+    """Caveats for the page and the report, in whole sentences."""
+    doubt: str | None = None
+    """Why the scale that the file states was not used."""
+
+    def require_scale(self, hint: str = "Enter one or measure its scale bar.") -> Scale:
+        if self.scale is None:
+            problem = f"no pixel size that can be trusted. {self.doubt}" if self.doubt else "no pixel size."
+            raise NotCalibrated(f"{self.name} has {problem} {hint}")
+        return self.scale

@@ -1,0 +1,31 @@
+"""ImageJ and Fiji: the resolution tags, which are a scale only when the description names a unit of length."""
+
+import re
+from collections.abc import Iterator
+
+from nanometrologia.micrograph.lengths import unit_nm
+from nanometrologia.micrograph.page import Page
+from nanometrologia.micrograph.vendors.statement import Statement, ini_fields, positive, print_resolution_doubt
+
+_DESCRIPTION_TAG = 270
+_X_RESOLUTION_TAG, _Y_RESOLUTION_TAG = 282, 283
+
+
+def read(page: Page, side_texts: dict[str, str]) -> Iterator[Statement]:
+    description = page.value(_DESCRIPTION_TAG)
+    if not (isinstance(description, str) and description.startswith(("ImageJ=", "SCIFIO="))):
+        return
+    # Java escapes what is not ASCII: µm is written \\u00B5m.
+    fields = ini_fields(re.sub(r"\\u([0-9A-Fa-f]{4})", lambda match: chr(int(match[1], 16)), description))
+    if unit_nm(fields.text("unit")) is None:  # none, "pixel" or "inch"
+        return
+    x_nm = _step_nm(page.value(_X_RESOLUTION_TAG), fields.text("unit"))
+    y_nm = _step_nm(page.value(_Y_RESOLUTION_TAG), fields.text("yunit", "unit"))
+    yield Statement("ImageJ calibration", x_nm, y_nm, doubt=print_resolution_doubt(x_nm))
+
+
+def _step_nm(resolution: object, unit: str) -> float | None:
+    match resolution:
+        case (int(pixels), int(units)) if pixels:
+            return positive(units / pixels, unit_nm(unit))
+    return None
