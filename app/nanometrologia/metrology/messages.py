@@ -1,0 +1,78 @@
+"""Every sentence of a result, under a stable code, so that a report can translate it."""
+
+from pydantic import BaseModel
+
+MESSAGES = {
+    # The criteria
+    "eu_nanomaterial": "EU Recommendation 2022/C 229/01 (nanomaterial)",
+    "efsa_e171": "EFSA's 2019 advice on E171",
+    "eu_cosmetics": "EU cosmetics, Annex VI entry 27a (size and shape only)",
+    "user_limit": "Own limit",
+    # Their decision rules
+    "eu_nanomaterial_rule": "Meets when the whole 95 % interval on the number fraction with a minimum Feret diameter "
+    "at or below 100 nm is at least 50 %; fails when all of it is below.",
+    "efsa_e171_rule": "Meets when the whole 95 % interval on the median minimum Feret diameter is above 100 nm; fails "
+    "when none of it is.",
+    "eu_cosmetics_rule": "Meets when the whole 95 % intervals put the median minimum Feret diameter at 30 nm or more "
+    "and the median aspect ratio at 4.5 or less; fails when either lies wholly beyond its limit.",
+    "user_limit_rule": "Meets when the whole 95 % interval on {statistic} of {measurand} lies in {allowed}; fails when "
+    "none of it does.",
+    # Their conclusions
+    "eu_nanomaterial_meets": "Nanomaterial",
+    "eu_nanomaterial_fails": "Not a nanomaterial",
+    "meets": "Meets the criterion",
+    "fails": "Fails the criterion",
+    "inconclusive": "Inconclusive",
+    # Why a verdict is inconclusive
+    "too_few_particles": "Too few particles: {found} counted in full, {needed} needed. Add images.",
+    "near_resolution_limit": "{percent:.0f} % of the counted particles are under 10 px wide, so smaller ones may have "
+    "been missed. Use a higher magnification.",
+    "limit_unresolved": "At {pixel_size_nm:.3g} nm per pixel a particle of 100 nm is under 10 px wide and may have "
+    "been missed. Use a higher magnification.",
+    "uncertainty_incomplete": "The uncertainty pass has not seen {missing} of the counted particles, so the ensemble, "
+    "blur and segmentation terms are not evaluated and the intervals are too narrow.",
+    "interval_spans_limit": "The 95 % interval, {low:.4g} to {high:.4g}, includes the limit of {limit:g}.",
+    # Caveats
+    "top_view": "A top view does not show thickness: plates can be thinner than their minimum Feret diameter.",
+    "terms_not_entered": "Not evaluated, and so missing from every interval: {terms}. Enter them in the method.",
+    "evidence_borrowed": "The uncertainty pass has not seen {missing} of the counted particles; the others stand in "
+    "for them in the budget.",
+    "few_images": "Differences between fields are poorly known from {images} image(s). Use at least {advised}.",
+    "under_10_px": "{count} counted particle(s) are under 10 px wide. They are kept, but their sizes are less sure.",
+    "size_range": "The method's size range leaves out {count} particle(s). The statistics and verdicts describe "
+    "the others.",
+    "biased_rule": "The chosen counting rule is known to be biased. Its distance from the weighted rule is in the "
+    "selection term.",
+    "mixed_magnifications": "Pixel sizes run from {finest_nm:.3g} to {coarsest_nm:.3g} nm. The images are pooled "
+    "particle by particle, though they do not show the same range of sizes.",
+    "large_for_frame": "{count} counted particle(s) are so large for the frame that their edge weight exceeds "
+    "{weight:g}. Use a lower magnification.",
+    "repeated_images": "{count} image(s) repeat another, so their particles count twice. Exclude the copies.",
+    "odd_images": "The median of {count} image(s) stands out from the others. Look at the median per image.",
+    # Precision
+    "precision_reached": "The median is known to ±{reached_percent:.1f} %, within the wanted ±{wanted_percent:g} %.",
+    "precision_needs_more": "About {particles} more counted particles ({images} more image(s)) would narrow the median "
+    "from ±{reached_percent:.1f} % to ±{wanted_percent:g} %.",
+    "precision_out_of_reach": "More particles cannot reach ±{wanted_percent:g} %: the terms that do not shrink leave "
+    "±{floor_percent:.1f} %.",
+    # Review
+    "review_more": "About {decisions} more decision(s) can still narrow the median's interval.",
+    "review_enough": "More review will no longer matter: it could narrow the median's interval by {percent:.0f} %.",
+    "audit_pending": "{left} of {total} random particles are left to check.",
+    "audit_passed": "You overruled {disagreed} of {checked} random particles; the model expected {expected:.1f}.",
+    "audit_failed": "You overruled {disagreed} of {checked} random particles, but the model expected only "
+    "{expected:.1f}. It is too sure of itself on these images: review further.",
+    # Comparison
+    "medians_differ": "The medians differ: the 95 % interval on their difference excludes zero.",
+    "medians_agree": "No difference is shown: the 95 % interval on the difference includes zero.",
+}
+
+
+class Message(BaseModel):
+    code: str
+    params: dict[str, int | float | str]
+    text: str
+
+
+def message(code: str, **params: int | float | str) -> Message:
+    return Message(code=code, params=params, text=MESSAGES[code].format(**params))
