@@ -1,33 +1,61 @@
-"""An opaque data bar, found in the pixels: a band of one flat level that carries text."""
+"""The data bar, found in the pixels of an 8-bit image."""
 
 import numpy as np
 
-from nanometrologia.micrograph.lettering import Box, enclosing, find_lines
+from nanometrologia.micrograph.lettering import Box, Line, box_of, components, enclosing, find_lines
 
 _MAX_SHARE = 0.35  # of the image's height
+_TRANSPARENT_SHARE = 0.15
 _FLAT = 3  # grey levels within which a background counts as one level
 _MIN_ROWS = 8
+_WIDE = 0.35  # text across this share of the width is more than a scale bar's label
 
 
-def find_opaque_bar(grey: np.ndarray, *, flipped: bool = False) -> int | None:
-    """The first row of a bar in the lower part of an 8-bit image. `flipped` says that its text is upside down."""
+def find_opaque_bar(grey: np.ndarray) -> int | None:
+    """The first row of a band of one flat level that carries text, in the lower part of the image.
+
+    The text is what tells a bar from a black or saturated strip of sample.
+    """
     height, width = grey.shape
     start = int(height * (1 - _MAX_SHARE))
     lower = grey[start:]
-    columns = np.sort(lower[:, :: 1 + width // 256], axis=1, kind="stable")
-    levels = columns[:, columns.shape[1] // 2].astype(np.int16)
+    columns = lower[:, :: 1 + width // 256].astype(np.int16)
+    levels = np.sort(columns, axis=1)[:, columns.shape[1] // 2]
     flat_share = np.mean(np.abs(columns - levels[:, None]) <= _FLAT, axis=1)
-    blank = flat_share > 0.7
-    values, counts = np.unique(levels[blank], return_counts=True)
-    for level in values[np.argsort(-counts)][:2]:
+    values, counts = np.unique(levels[flat_share > 0.7], return_counts=True)
+    for level in values[np.argsort(-counts, kind="stable")][:3]:
         share = np.mean(np.abs(columns - level) <= _FLAT, axis=1)
-        for top, bottom in _runs(share > 0.15):
-            band = lower[top:bottom]
+        for top, bottom in _runs(share > 0.1):
             if bottom - top < _MIN_ROWS or share[top:bottom].max() <= 0.7:
                 continue
-            if (text := _text(band, int(level), flipped)) is not None:
-                return start + _top_edge(lower, share, flat_share, text.moved(0, top))
+            lines = [box.moved(0, top) for box in _text_on(lower[top:bottom], int(level))]
+            if not lines and _starts_sharply(share, top) and bottom > len(lower) - height / 20:
+                lines = [box.moved(0, top) for box in _small_print(lower[top:bottom], int(level))]
+            if lines and (row := _top_edge(share, flat_share, lines, width)) is not None:
+                return start + row
     return None
+
+
+def find_transparent_bar(
+    grey: np.ndarray, lines: list[Line], scale_bars: list[Box], usual_row: int | None
+) -> int | None:
+    """The first row of a strip of lettering that is written straight over the bottom of the sample."""
+    height, width = grey.shape
+    if usual_row is not None:
+        slack = 2 + height // 200
+        if any(box.top >= usual_row - slack for box in [*(line.box for line in lines), *scale_bars]):
+            return usual_row
+    low = [line for line in lines if line.box.top > height * (1 - _TRANSPARENT_SHARE)]
+    if not low or sum(line.glyphs for line in low) < 8:
+        return None
+    text = enclosing([line.box for line in low])
+    if text.width < _WIDE * width:
+        return None
+    # The scale bar or its ticks stand a little above the text.
+    reach = text.grown(0, max(line.box.height for line in low)).top
+    _, stats = components(grey[reach : text.top] >= 250)
+    marks = [box_of(mark).moved(0, reach) for mark in stats[1:] if mark[4] == mark[2] * mark[3] >= 12]
+    return min(box.top for box in [text, *marks] if box.top > reach)
 
 
 def _runs(rows: np.ndarray) -> list[tuple[int, int]]:
@@ -35,23 +63,42 @@ def _runs(rows: np.ndarray) -> list[tuple[int, int]]:
     return [(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
 
 
-def _text(band: np.ndarray, level: int, flipped: bool) -> Box | None:
-    band = np.ascontiguousarray(band[::-1] if flipped else band)
+def _text_on(band: np.ndarray, level: int) -> list[Box]:
+    """The lines of text that stand on this background."""
+    band = np.ascontiguousarray(band)
     contrast = np.abs(band.astype(np.int16) - level)
     lines = find_lines(band, contrast > max(50, 0.4 * contrast.max()), min_glyphs=4, max_height=len(band))
-    lines = [line for line in lines if np.mean(contrast[line.box.grown(2, 2).slices] <= 4 * _FLAT) > 0.25]
-    if not lines:
-        return None
-    box = enclosing([line.box for line in lines])
-    if box.width < 0.15 * band.shape[1]:
-        return None
-    return Box(box.left, len(band) - box.bottom, box.right, len(band) - box.top) if flipped else box
+    return [line.box for line in lines if np.mean(contrast[line.box.grown(2, 2).slices] <= 4 * _FLAT) > 0.25]
 
 
-def _top_edge(lower: np.ndarray, share: np.ndarray, flat_share: np.ndarray, text: Box) -> int:
+def _small_print(band: np.ndarray, level: int) -> list[Box]:
+    """Text that was shrunk until its letters ran together: many low marks, with blank rows between their lines."""
+    ink = np.abs(band.astype(np.int16) - level) > 50
+    _, stats = components(ink)
+    marks = [box_of(mark) for mark in stats[1:] if 3 <= mark[3] <= min(12, len(band) / 2)]
+    in_rows = [a for a in marks[:500] if sum(abs(a.bottom - b.bottom) <= 1 for b in marks[:500]) >= 6]
+    return in_rows if len(in_rows) >= max(10, 0.6 * len(marks)) else []
+
+
+def _starts_sharply(share: np.ndarray, row: int) -> bool:
+    return share[row : row + 3].max() - share[max(row - 3, 0) : row + 1].min() > 0.5
+
+
+def _top_edge(share: np.ndarray, flat_share: np.ndarray, lines: list[Box], width: int) -> int | None:
+    """`share` is each row's share of the bar's level, and `flat_share` that of its own commonest level."""
+    text = enclosing(lines)
+    glyph_height = max(line.height for line in lines)
     row = text.top
     while row > 0 and share[row - 1] > 0.5 * np.median(share[text.top : text.bottom]):
         row -= 1
-    while row > 0 and flat_share[row - 1] > 0.9 and text.top - row < text.height:
-        row -= 1
-    return row
+    if _starts_sharply(share, row) and text.top - row < 5 * glyph_height and text.width > 0.15 * width:
+        frame = row
+        while frame > 0 and flat_share[frame - 1] > 0.9 and row - frame <= glyph_height // 2:
+            frame -= 1
+        return frame if row - frame <= glyph_height // 2 else row  # any thicker, and it is a featureless sample
+    if text.width < _WIDE * width:
+        return None
+    # The sample has the bar's own level, so the edge shows only where it cuts a particle.
+    blank = share >= share[text.grown(0, glyph_height).slices[0]].max() - 0.005
+    edges = [start for start, _ in _runs(blank) if 0 <= text.top - start <= 2 * glyph_height]
+    return min(edges, default=max(text.top - glyph_height // 2, 0))

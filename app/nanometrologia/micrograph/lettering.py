@@ -1,7 +1,7 @@
 """Lines of text, told from particles by shape: thin strokes, upright stems and a common baseline."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import cv2
@@ -33,6 +33,11 @@ class Box(NamedTuple):
         """Larger on each side. It may pass the image's far edges, which slicing forgives, but not the near ones."""
         return Box(max(self.left - x, 0), max(self.top - y, 0), self.right + x, self.bottom + y)
 
+    def overlaps(self, other: "Box") -> bool:
+        return (
+            self.left < other.right and other.left < self.right and self.top < other.bottom and other.top < self.bottom
+        )
+
     def moved(self, x: int, y: int) -> "Box":
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
@@ -59,23 +64,35 @@ class Line:
     glyphs: int
 
 
+def find_burnt_text(grey: np.ndarray) -> list[Line]:
+    """Lines of white or black text over the sample."""
+    max_height = max(20, len(grey) // 10)
+    lines = []
+    for ink in (grey >= 250, grey >= 200, grey <= 20):
+        lines += find_lines(grey, ink, min_glyphs=4, max_height=max_height)
+    return lines
+
+
+def find_glyphs(grey: np.ndarray, ink: np.ndarray, *, max_height: int) -> list[Box]:
+    """The shapes in the mask `ink` that may be glyphs. Alone, each is weak evidence."""
+    labels, stats = components(ink)
+    return [
+        box_of(stats[label]) for label in _sized(stats, len(ink), max_height) if _is_glyph(grey, labels, stats, label)
+    ]
+
+
 def find_lines(grey: np.ndarray, ink: np.ndarray, *, min_glyphs: int, max_height: int) -> list[Line]:
     """The runs of at least `min_glyphs` glyphs on one baseline in the mask `ink`. Runs may overlap."""
     if not ink.any():
         return []
     labels, stats = components(np.ascontiguousarray(ink))
     left, top, width, height, area = stats.T
-    sized = (height >= _MIN_GLYPH_PX) & (height <= max_height) & (width <= 3 * height)
-    sized[0] = False
-    candidates = np.flatnonzero(sized)
+    candidates = _sized(stats, len(ink), max_height)
     candidates = candidates[np.argsort(left[candidates])]
     baselines = (top + height)[candidates]
     slack = 1 + height[candidates] // 25
 
-    @cache
-    def is_glyph(label: int) -> bool:
-        window = box_of(stats[label]).grown(3, 3).slices
-        return _is_glyph(grey[window], labels[window] == label, int(height[label]))
+    is_glyph = cache(partial(_is_glyph, grey, labels, stats))
 
     def runs(members: np.ndarray) -> list[np.ndarray]:
         if len(members) < min_glyphs:
@@ -89,13 +106,36 @@ def find_lines(grey: np.ndarray, ink: np.ndarray, *, min_glyphs: int, max_height
     for baseline in np.unique(baselines):
         for neighbours in runs(candidates[np.abs(baselines - baseline) <= slack]):
             for run in runs(neighbours[[is_glyph(label) for label in neighbours]]):
-                box = enclosing([box_of(stats[label]) for label in run])
-                if _stands_clear(ink, box, area[run].sum()):
+                glyphs = [box_of(stats[label]) for label in run]
+                box = enclosing(glyphs)
+                if is_typeset(glyphs) and _stands_clear(ink, box, area[run].sum()):
                     lines.add(Line(box, len(run)))
     return sorted(lines, key=lambda line: line.box)
 
 
-def _is_glyph(grey: np.ndarray, shape: np.ndarray, height: int) -> bool:
+def is_typeset(glyphs: list[Box]) -> bool:
+    """Whether these shapes stand close together, side by side, and on few enough levels to be letters."""
+    lefts, tops, rights, bottoms = np.array(sorted(glyphs)).T
+    height = np.median(bottoms - tops)
+    gaps = lefts[1:] - rights[:-1]
+    if np.median(gaps) > 0.8 * height or np.mean(gaps < -0.15 * height) > 0.2:
+        return False
+    same_top, same_bottom = (np.abs(edge - edge[:, None]) <= 1 + height // 25 for edge in (tops, bottoms))
+    if len(glyphs) == 3:  # "1 µm": the m shares its baseline with the 1 and its top with the µ
+        return bool((same_top.sum(axis=1) > 1)[1:].all() and same_bottom[0, 2])
+    return bool(np.mean((same_top & same_bottom).sum(axis=1) > 1) >= 0.5 and np.mean(same_top.sum(axis=1) > 1) >= 0.8)
+
+
+def _sized(stats: np.ndarray, image_height: int, max_height: int) -> np.ndarray:
+    _, top, width, height, _ = stats[1:].T
+    is_whole = (top > 0) & (top + height < image_height)  # whatever the frame cuts lines up along it
+    return 1 + np.flatnonzero(is_whole & (height >= _MIN_GLYPH_PX) & (height <= max_height) & (width <= 3 * height))
+
+
+def _is_glyph(image: np.ndarray, labels: np.ndarray, stats: np.ndarray, label: int) -> bool:
+    box = box_of(stats[label])
+    window, height = box.grown(3, 3).slices, box.height
+    grey, shape = image[window], labels[window] == label
     mask = shape.view(np.uint8)
     square = np.ones((3, 3), np.uint8)
     # Strokes are thin beside the glyph's height; a particle is not.

@@ -20,6 +20,8 @@ def _from_ini(block: bytes) -> Statement:
     fields = ini_fields(block.decode("latin-1").rstrip("\0"), sections=True)
     beam = fields.text("Beam.Beam") or "EBeam"
     field_m = fields.number("Scan.HorFieldsize", f"{beam}.HFW")
+    # No magnification is stored, and the one in the data bar may refer to another screen width.
+    screen_mm = fields.number("Image.MagCanvasRealWidth", times=1e3)
     return Statement(
         "FEI/Thermo Fisher metadata",
         fields.number("Scan.PixelWidth", "EScan.PixelWidth", times=1e9),
@@ -31,7 +33,8 @@ def _from_ini(block: bytes) -> Statement:
             detector=fields.text("Detectors.Name"),
             voltage_kv=fields.number("Beam.HV", f"{beam}.HV", times=1e-3),
             working_distance_mm=fields.number(f"{beam}.WD", "Stage.WorkingDistance", times=1e3),
-            magnification=field_m and fields.number("Image.MagCanvasRealWidth", times=1 / field_m),
+            magnification=field_m and positive(screen_mm, 1e-3 / field_m),
+            screen_mm=screen_mm,
             date=f"{fields.text('User.Date')} {fields.text('User.Time')}",
         ),
     )

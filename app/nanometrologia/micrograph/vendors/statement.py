@@ -106,6 +106,7 @@ def conditions(
     voltage_kv: float | None = None,
     working_distance_mm: float | None = None,
     magnification: float | None = None,
+    screen_mm: float | None = None,
     date: object = None,
 ) -> dict[str, str]:
     """The imaging conditions that are known, as text. The date stays as written: its day and month may be either."""
@@ -114,7 +115,8 @@ def conditions(
         "detector": detector,
         "voltage": voltage_kv and f"{voltage_kv:.4g} kV",
         "working_distance": working_distance_mm and f"{working_distance_mm:.3g} mm",
-        "magnification": magnification and f"{magnification:.0f}×",
+        "magnification": magnification
+        and f"{magnification:.0f}×" + (f" at {screen_mm:.0f} mm wide" if screen_mm else ""),
         "date": date,
     }
     printable = {key: "".join(filter(str.isprintable, str(value or "")[:80])) for key, value in values.items()}
