@@ -1,0 +1,37 @@
+/** A small plot of the probability density of one particle's size. */
+import { h } from "../js/dom.js";
+import { estimateTexts } from "../js/format.js";
+import { MEASURANDS } from "../js/vocabulary.js";
+
+const [WIDTH, HEIGHT] = [280, 56];
+
+/** @param {string} tag @param {Record<string, string>} attributes */
+function svg(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+/**
+ * @param {{ measurand: string, unit: string, value: number, u: number, interval_95: number[], x: number[],
+ *   density: number[] }} estimate
+ */
+export function densityPlot(estimate) {
+  const { measurand, unit, value, interval_95: interval, x, density: y } = estimate;
+  const { label, short = label } = MEASURANDS[measurand];
+  const peak = Math.max(...y);
+  const across = (size) => (WIDTH * (size - x[0])) / (x.at(-1) - x[0]);
+  const under = (low, high) => {
+    const points = x.flatMap((size, i) => (size >= low && size <= high ? [[across(size), HEIGHT - ((HEIGHT - 2) * y[i]) / peak]] : []));
+    return points.length ? [[points[0][0], HEIGHT], ...points, [points.at(-1)[0], HEIGHT]].join(" ") : "";
+  };
+  const title = `${short}: propagated density`;
+  const plot = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title });
+  plot.append(
+    svg("polygon", { class: "interval", points: under(interval[0], interval[1]) }),
+    svg("polygon", { points: under(-Infinity, Infinity) }),
+    svg("path", { d: `M${across(value)},0V${HEIGHT}` }),
+  );
+  const caption = h("figcaption", {}, `Shaded: 95 % interval, ${estimateTexts(estimate, unit).interval}`);
+  return h("figure", { class: "density" }, h("h3", {}, title), plot, caption);
+}

@@ -1,0 +1,28 @@
+/** Making an edit, and what is selected afterwards. */
+import { toast } from "../js/ui.js";
+import { save } from "./outbox.js";
+import { select, state } from "./store.js";
+
+const MAKES_PARTICLES = ["add_at", "add_in_box", "draw", "split", "merge"];
+
+/** @type {Set<(edit: import("./store.js").Edit, answer: Promise<any>) => void>} Told of each edit as it is made. */
+export const editListeners = new Set();
+
+/** @param {import("./store.js").Edit} edit */
+export async function makeEdit(edit) {
+  if (!state.image?.has_outlines && !edit.kind.endsWith("_image")) {
+    toast("This image can be edited once it has been outlined.");
+    return;
+  }
+  // Until the new particle arrives, a class key must not land on the one that was selected before.
+  const isNew = MAKES_PARTICLES.includes(edit.kind) || (edit.kind === "brush" && !edit.particle_id);
+  if (isNew || edit.kind === "delete") select([]);
+  const { selection } = state;
+  const saved = save(edit);
+  for (const listener of editListeners) listener(edit, saved);
+  const answer = await saved;
+  if (answer?.particle_ids.length && state.selection === selection) select(answer.particle_ids);
+}
+
+/** @param {string} kind @param {Record<string, any>} [fields] */
+export const editSelection = (kind, fields) => makeEdit({ kind, particle_ids: state.selection, ...fields });

@@ -1,0 +1,77 @@
+/** Opening the sample's images, and keeping the open one in step with the server. */
+import { api } from "../js/api.js";
+import { $, fill, h } from "../js/dom.js";
+import { sampleId, samplePage } from "../js/sample.js";
+import { emptyState, errorState, loadingState, toast } from "../js/ui.js";
+import { applyChanges, emit, select, state } from "./store.js";
+
+const POLL_MS = 2000;
+
+let opening = new AbortController();
+
+/** Hide the image behind a loading, empty or error state, or show it again with null. @param {Node | null} content */
+export function cover(content) {
+  fill($("#cover"), content);
+  $("#cover").hidden = !content;
+}
+
+export function coverWithNoImages() {
+  const add = h("a", { class: "button primary", href: samplePage("images") }, "Add images");
+  cover(emptyState("images", "This sample has no image to show", "Add SEM images, and they will be outlined.", add));
+}
+
+export async function loadImages() {
+  const images = await api.get(`/samples/${sampleId}/images`);
+  state.images = images.filter((image) => image.status !== "refused");
+  if (state.image) state.image = state.images.find((image) => image.id === state.image.id) ?? state.image;
+  emit("images");
+}
+
+/** Resolves to whether the image is now open. @param {number} id @param {() => any} [retry] Offered if it fails. */
+export async function openImage(id, retry = () => openImage(id)) {
+  if (id === state.image?.id) return true;
+  opening.abort();
+  const { signal } = (opening = new AbortController());
+  Object.assign(state, { image: null, revision: -1, particles: new Map(), regions: [], undo: null, redo: null });
+  select([]);
+  cover(loadingState("Loading the image…"));
+  try {
+    const paths = [`/images/${id}`, `/images/${id}/outlines`];
+    const [image, changes] = await Promise.all(paths.map((path) => api.get(path, {}, signal)));
+    state.image = image;
+    cover(null);
+    emit("opened");
+    applyChanges(id, changes);
+    return true;
+  } catch (error) {
+    if (!signal.aborted) cover(errorState(error, retry));
+    return false;
+  }
+}
+
+/** The image `step` places after the open one, if there is one. @param {number} step */
+export const neighbour = (step) =>
+  state.image && state.images[state.images.findIndex((image) => image.id === state.image.id) + step];
+
+/** Fetch what other people and the analysis have changed. Resolves to the id of a selected particle among it, if any. */
+export async function catchUp() {
+  const { image, revision } = state;
+  if (!image) return;
+  // The headline says when the server is away, and the next poll tries again.
+  const changes = await api.get(`/images/${image.id}/outlines`, { since: revision }).catch(() => null);
+  if (!changes || state.drawing || state.image?.id !== image.id || state.revision !== revision) return;
+  const changed = new Set([...changes.removed, ...changes.particles.map((particle) => particle.id)]);
+  const watched = !changes.reload && state.selection.find((id) => changed.has(id));
+  applyChanges(image.id, changes);
+  return watched;
+}
+
+/** @param {() => boolean} saving Whether edits of our own are on their way, which would pass for someone else's. */
+export function keepInStep(saving) {
+  const poll = async () => {
+    const watched = !document.hidden && !saving() && (await catchUp());
+    if (watched && !saving()) toast(`Particle ${watched} has just been changed in another window. History says by whom.`);
+    setTimeout(poll, POLL_MS);
+  };
+  setTimeout(poll, POLL_MS);
+}

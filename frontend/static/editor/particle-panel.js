@@ -1,0 +1,106 @@
+/** The side panel of the selection: class, probabilities, score, sizes with their uncertainty, and density. */
+import { $, fill, h } from "../js/dom.js";
+import { fixed, MISSING, percent, plural, plusMinus } from "../js/format.js";
+import { badge, notice } from "../js/ui.js";
+import { CLASSES, classLabel, MEASURANDS } from "../js/vocabulary.js";
+import { commandButton } from "./buttons.js";
+import { densityPlot } from "./density.js";
+import { detailsRequest, loadDetails } from "./details.js";
+import { editSelection } from "./edits.js";
+import { on, selected, state } from "./store.js";
+
+const title = h("h2");
+const badges = h("span", { class: "row" });
+const caption = h("span");
+const idle = h("p", { class: "muted" }, "Click a particle to see its sizes and their uncertainty, or to change its class.");
+
+const classRows = Object.keys(CLASSES).map((name, index) => {
+  const [share, figure] = [h("span", { class: "share" }), h("span", { class: "number" })];
+  const button = commandButton(name, "quiet class-row", [share, h("kbd", {}, index + 1), classLabel(name), figure]);
+  return { name, button, share, figure };
+});
+
+/** The selection that the score field was filled for: its change arrives after a click has selected something else. */
+let scored = [];
+const score = h("input", {
+  type: "number",
+  min: 0,
+  max: 1,
+  step: "any",
+  required: true,
+  onfocus: () => (scored = state.selection),
+  onchange: () => score.reportValidity() && editSelection("set_score", { particle_ids: scored, score: score.valueAsNumber }),
+  onkeydown: ({ key }) => key === "Enter" && score.validity.valid && setTimeout(() => $("#map").focus()),
+});
+const scoreField = h("label", { class: "check", title: "The detector's confidence, from 0 to 1" }, "Score", score);
+const controls = h("div", { class: "row" }, scoreField, h("span", { class: "spacer" }), commandButton("confirm", ""));
+
+const sizeRows = Object.entries(MEASURANDS).map(([name, { label, short = label }]) => {
+  const figure = h("span", { class: "number" });
+  const attributes = { class: "quiet size-row", title: `${label}: show its density`, onclick: () => loadDetails(name) };
+  return { name, figure, button: h("button", attributes, h("span", {}, short), figure) };
+});
+const plot = h("div");
+const sizes = h(
+  "section",
+  { id: "sizes" },
+  h("h3", {}, "Size", h("span", {}, "± standard uncertainty")),
+  sizeRows.map((row) => row.button),
+  plot,
+);
+
+fill(
+  $("#particle-panel"),
+  h("header", { class: "row" }, title, badges, h("span", { class: "spacer" }), commandButton("previousParticle"), commandButton("nextParticle")),
+  h("section", { id: "classes" }, h("h3", {}, "Class", caption), classRows.map((row) => row.button)),
+  controls,
+  idle,
+  sizes,
+);
+
+/** One particle's probabilities, or else the count of each class. @param {import("./store.js").Particle[]} particles */
+function showClasses(particles) {
+  const single = particles.length === 1;
+  const counted = particles.length ? particles : [...state.particles.values()];
+  caption.textContent = single ? "probability" : particles.length ? "in the selection" : "in this image";
+  for (const { name, button, share, figure } of classRows) {
+    const count = counted.reduce((sum, particle) => sum + Number(particle.class === name), 0);
+    const fraction = single ? state.details?.probabilities[name] : count / counted.length;
+    share.style.width = `${100 * (fraction || 0)}%`;
+    figure.textContent = single ? percent(fraction ?? null) : fixed(count);
+    button.ariaPressed = String(particles.length > 0 && count === particles.length);
+  }
+}
+
+function showSizes() {
+  const { details } = state;
+  const { measurand, failure } = detailsRequest;
+  const unitOf = (name) => MEASURANDS[name].unit.replace("nm", details.unit);
+  for (const { name, button, figure } of sizeRows) {
+    const size = details?.sizes[name];
+    figure.textContent = size ? plusMinus(size.value, size.u, unitOf(name)) : MISSING;
+    button.ariaPressed = String(name === measurand);
+  }
+  if (failure) fill(plot, notice("bad", failure.message, h("button", { onclick: () => loadDetails() }, "Retry")));
+  else if (!details) fill(plot);
+  else if (details.density?.x.length) fill(plot, densityPlot(details.density));
+  else fill(plot, h("p", { class: "muted small" }, details.density ? "The uncertainty of this outline has not been evaluated yet." : "The density needs the image's scale."));
+}
+
+function show() {
+  const particles = selected();
+  const [first] = particles;
+  const single = particles.length === 1;
+  title.textContent = single ? `Particle ${first.id}` : first ? plural(particles.length, "particle") : "No selection";
+  const mark = single && (first.excluded ? "Excluded" : first.edited ? "Edited" : first.reviewed && "Confirmed");
+  fill(badges, mark && badge(first.excluded ? "warn" : "info", mark, null));
+  showClasses(particles);
+  if (document.activeElement !== score) {
+    score.value = first && particles.every((particle) => particle.score === first.score) ? first.score.toFixed(2) : "";
+  }
+  [controls.hidden, idle.hidden, sizes.hidden] = [!first, Boolean(first), !single];
+  if (single) showSizes();
+}
+
+on(["selection", "outlines", "details"], show);
+show();

@@ -1,0 +1,125 @@
+/** The guided review: shows the particles most able to move the result, one key each, and then a random audit. */
+import { api, coalesced } from "../js/api.js";
+import { $, fill, h } from "../js/dom.js";
+import { sampleId, watchSample } from "../js/sample.js";
+import { commandButton } from "./buttons.js";
+import { COMMANDS } from "./commands.js";
+import { editListeners, editSelection, makeEdit } from "./edits.js";
+import { cover, openImage } from "./images.js";
+import { showEnd, showFailure, showProgress } from "./review-bar.js";
+import { on, select, selected, state } from "./store.js";
+import { zoomTo } from "./viewer.js";
+import { start } from "./workspace.js";
+
+/** @typedef {{ image_key: number, id: number, reason: "class" | "outline" | "audit", done: boolean }} Item */
+
+const BATCH = 50;
+const DECISIONS = ["confirm", "set_class", "delete"];
+
+/** @type {any} The API's review, which lags a few decisions behind so that no key has to wait for it. */
+let review = null;
+/** @type {Item | null} */
+let current = null;
+/** Whether the person chose to go on with the queue after it stopped mattering. */
+let persisting = false;
+/** @type {Set<string>} */
+const decided = new Set();
+/** @type {Set<string>} */
+const skipped = new Set();
+/** @type {{ imageId: number, item: Item | null }[]} This visit's edits, so that an undo can go back across images. */
+let trail = [];
+
+/** @param {Item} item */
+const nameOf = (item) => `${item.image_key}/${item.id}`;
+
+function nextItem() {
+  const open = (item) => !item.done && !decided.has(nameOf(item)) && !skipped.has(nameOf(item));
+  const queue = review.enough && !persisting ? [] : review.queue;
+  return queue.find(open) ?? (review.enough || review.remaining <= skipped.size ? review.audit.items.find(open) : null);
+}
+
+/** Resolves to whether the item's image is open. @param {Item} item */
+async function present(item) {
+  current = item;
+  showProgress(review, item);
+  if (!(await openImage(item.image_key, () => present(item))) || current !== item) return false;
+  cover(null);
+  select([item.id]);
+  zoomTo(selected());
+  return true;
+}
+
+async function advance() {
+  const item = nextItem();
+  if (item) {
+    // Someone may have deleted or split it since the queue was made.
+    if ((await present(item)) && !state.particles.has(item.id)) skip();
+    return;
+  }
+  current = null;
+  select([]);
+  showProgress(review, null);
+  showEnd(review, {
+    skipped: skipped.size,
+    reviewSkipped: () => (skipped.clear(), advance()),
+    goOn: () => ((persisting = true), advance()),
+  });
+}
+
+function skip() {
+  skipped.add(nameOf(current));
+  advance();
+  refresh();
+}
+
+const refresh = coalesced(async () => {
+  try {
+    review = await api.get(`/samples/${sampleId}/review`, { limit: BATCH + skipped.size });
+  } catch (error) {
+    // With a particle on show the queue in hand will do, and the next save asks again.
+    if (!current) showFailure(error, refresh);
+    return;
+  }
+  if (current) showProgress(review, current);
+  else advance();
+});
+
+editListeners.add(async (edit, saved) => {
+  if (["undo", "redo"].includes(edit.kind)) return;
+  // After a split or a merge, the decision on what came of the particle stands for it.
+  const concerns = current?.image_key === state.image.id && (edit.particle_ids?.includes(current.id) || !state.particles.has(current.id));
+  const step = { imageId: state.image.id, item: current };
+  const decides = concerns && DECISIONS.includes(edit.kind);
+  trail.push(step);
+  if (decides) {
+    decided.add(nameOf(current));
+    advance();
+  }
+  if (await saved) return;
+  trail = trail.filter((other) => other !== step);
+  if (decides) decided.delete(nameOf(step.item));
+});
+
+async function undo() {
+  const step = trail.at(-1);
+  if (step?.item) await present(step.item);
+  if (step && !(await openImage(step.imageId))) return;
+  trail = trail.filter((other) => other !== step);
+  if (step?.item) decided.delete(nameOf(step.item));
+  makeEdit({ kind: "undo" });
+}
+
+const canUndo = COMMANDS.undo.enabled;
+Object.assign(COMMANDS.undo, { run: undo, enabled: () => trail.length || canUndo() });
+// The audit counts a discarded particle as a disagreement, but cannot see a deleted one.
+Object.assign(COMMANDS.delete, {
+  hint: () => "In a review, this gives the particle the class Discard",
+  run: () => editSelection("set_class", { particle_class: "discard" }),
+});
+COMMANDS.skip = { group: "Class", label: "Skip", keys: ["Q"], icon: "arrow-right", hint: () => "Leave this one undecided", enabled: () => current, run: skip };
+fill($("#review-answers"), commandButton("confirm", "primary", ["Yes", h("kbd", {}, "Enter")]), commandButton("skip", ""));
+
+start(() => {
+  on("saved", refresh);
+  watchSample(() => current || refresh());
+});

@@ -1,0 +1,88 @@
+/** The OpenLayers map: the micrograph's tiles, and moving about on them. */
+import { apiUrl } from "../js/api.js";
+import { $ } from "../js/dom.js";
+import { toast } from "../js/ui.js";
+import { buffer, createEmpty, extend, getCenter, MouseWheelZoom, OlMap, PinchZoom } from "../vendor/ol.js";
+import { Projection, TileGrid, TileImage, TileLayer, View } from "../vendor/ol.js";
+import { on, state } from "./store.js";
+
+/** @typedef {import("./store.js").Point} Point */
+
+const TILE_PX = 512;
+const MAX_ZOOM = 40;
+const MARGIN = [12, 12, 12, 12];
+
+/** The map's y points up and the file's down. This converts either way. @param {number[]} point @returns {Point} */
+export const flip = ([x, y]) => [x, -y];
+
+/** @param {number[]} box */
+export const flipBox = ([left, top, right, bottom]) => [left, -bottom, right, -top];
+
+const projection = new Projection({ code: "micrograph", units: "pixels" });
+
+/** It has a canvas of its own, so that the contrast filter leaves the outlines alone. */
+export const tiles = new TileLayer({ className: "micrograph", preload: 1 });
+
+export const map = new OlMap({
+  target: $("#map"),
+  layers: [tiles],
+  controls: [],
+  interactions: [new PinchZoom(), new MouseWheelZoom({ duration: 120, timeout: 30 })],
+  view: new View({ projection, center: [0, 0], resolution: 1 }),
+  moveTolerance: 3,
+});
+
+/** The file's pixels per pixel of the screen. */
+export const resolution = () => map.getView().getResolution();
+
+export const centre = () => flip(map.getView().getCenter());
+
+export const fitImage = () => map.getView().fit([0, -state.image.height, state.image.width, 0], { padding: MARGIN });
+
+/** @param {number} factor Above 1 zooms in. */
+export const zoomBy = (factor) => map.getView().adjustResolution(1 / factor);
+
+/** @param {number} right @param {number} down In pixels of the screen. */
+export const panBy = (right, down) => map.getView().adjustCenter([right * resolution(), -down * resolution()]);
+
+/** Show particles with enough around them to judge them by. @param {import("./store.js").Particle[]} particles */
+export function zoomTo(particles) {
+  if (!particles.length) return;
+  const box = particles.reduce((all, particle) => extend(all, particle.box), createEmpty());
+  const room = 1.3 * particles.reduce((largest, particle) => Math.max(largest, particle.ecd_px), 20);
+  map.getView().fit(flipBox(buffer(box, room)));
+}
+
+/** @param {import("./store.js").Particle} particle */
+export const centreOn = (particle) => map.getView().setCenter(flip(getCenter(particle.box)));
+
+function showTiles() {
+  const { id, width, height } = state.image;
+  const top = Math.max(0, Math.ceil(Math.log2(Math.max(width, height) / TILE_PX)));
+  const extent = [0, -height, width, 0];
+  const resolutions = Array.from({ length: top + 1 }, (_, z) => 2 ** (top - z));
+  const source = new TileImage({
+    projection,
+    tileGrid: new TileGrid({ extent, origin: [0, 0], resolutions, tileSize: TILE_PX }),
+    tileUrlFunction: ([z, column, row]) => apiUrl(`/images/${id}/tiles/${top - z}/${column}/${row}.png`),
+    // Pixels stay square when enlarged: an edge is judged on the data, not on its interpolation.
+    interpolate: false,
+    transition: 0,
+  });
+  source.on("tileloaderror", () => {
+    if (source !== tiles.getSource()) return;
+    toast("Part of the image could not be loaded.", { error: true, action: { label: "Try again", run: showTiles } });
+  });
+  tiles.clearRenderer();
+  tiles.setProperties({ source, extent });
+}
+
+on("opened", () => {
+  const { width, height } = state.image;
+  const limits = { minResolution: 1 / MAX_ZOOM, maxResolution: Math.max(width, height, 400) / 200 };
+  const extent = [0, -height, width, 0];
+  map.setView(new View({ projection, extent, constrainOnlyCenter: true, enableRotation: false, ...limits }));
+  map.updateSize();
+  fitImage();
+  showTiles();
+});
