@@ -35,4 +35,4 @@ def _hats(knots: tuple[float, ...], sd: float) -> Mixture:
     def hats(x: np.ndarray) -> np.ndarray:
         return np.column_stack([np.interp(np.abs(x[:, 0]), knots, hat) for hat in np.eye(len(knots))])
 
-    return wgmprop(hats, 0, sd**2, threshold=_THRESHOLD).merged(_COMPONENTS)
+    return wgmprop(hats, 0, sd**2, threshold=_THRESHOLD, components=15, burn_in=1).merged(_COMPONENTS)

@@ -1,51 +1,48 @@
-"""Fewer components with the same first two moments (the thesis's appendix D)."""
+"""Which components of a mixture to merge (the thesis's appendix D)."""
 
 import numpy as np
 
+_CANDIDATES = 8
 
-def merge(
-    weights: np.ndarray, means: np.ndarray, roots: np.ndarray, scale: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Merge the cheapest pair until `count` components remain.
+
+def merge_groups(weights: np.ndarray, means: np.ndarray, sds: np.ndarray, count: int) -> np.ndarray:
+    """A group for each component, found by merging the cheapest pair until `count` remain.
 
     A pair costs the weighted squared 2-Wasserstein distance from its two members to their union, summed over the
-    outputs' marginals, each in units of `scale`.
+    outputs' marginals. `means` and `sds` are (components, k), in units that make the outputs comparable.
     """
-    scale = np.where(scale > 0, scale, 1)
-    mass, centres, sds = weights.copy(), means / scale, np.linalg.norm(roots, axis=1) / scale
-    group = np.arange(len(weights))
-    alive = np.ones(len(weights), dtype=bool)
+    weights, shapes = weights.copy(), np.hstack([means, sds])
+    norms = (shapes**2).sum(axis=1)
+    groups = np.arange(len(weights))
 
-    def unions(i: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The mean, SD and cost of component i joined to each of the others."""
-        total = mass + mass[i]
-        share, gap = (mass / total)[:, None], centres - centres[i]
-        between = share * (1 - share) * gap**2
-        sd = np.sqrt((1 - share) * sds[i] ** 2 + share * sds**2 + between)
-        cost = total * (between + (1 - share) * (sd - sds[i]) ** 2 + share * (sd - sds) ** 2).sum(axis=1)
-        cost[~alive] = cost[i] = np.inf
-        return centres[i] + share * gap, sd, cost
+    def best_union(i: int) -> tuple[int, float, np.ndarray]:
+        """The partner of component i, the cost, and the union's means and SDs."""
+        # The distance between the two members bounds the cost from below, and is one matrix product.
+        least = (norms + norms[i] - 2 * (shapes @ shapes[i])) * weights / (weights + weights[i])
+        least[i] = np.inf
+        near = least.argpartition(min(_CANDIDATES, len(least) - 1))[:_CANDIDATES]
+        near = near[np.isfinite(least[near])]
+        share = (weights[near] / (weights[near] + weights[i]))[:, None]
+        (own_mean, own_sd), (mean, sd) = shapes[i].reshape(2, -1), shapes[near].reshape(len(near), 2, -1).swapaxes(0, 1)
+        gap = mean - own_mean
+        variance = (1 - share) * own_sd**2 + share * sd**2 + share * (1 - share) * gap**2
+        unions = np.hstack([own_mean + share * gap, np.sqrt(variance)])
+        costs = (weights[i] * (unions - shapes[i]) ** 2 + weights[near, None] * (unions - shapes[near]) ** 2).sum(
+            axis=1
+        )
+        best = costs.argmin()
+        return near[best], costs[best], unions[best]
 
-    # Each component remembers its cheapest partner's cost, which is checked again when its turn comes.
-    cheapest = np.zeros(len(weights))
-    while alive.sum() > count:
-        i = int(cheapest.argmin())
-        centre, sd, cost = unions(i)
-        j = int(cost.argmin())
-        if cost[j] > cheapest[i]:
-            cheapest[i] = cost[j]
+    # Each component remembers its last cost, which is checked again when its turn comes.
+    last_cost, remaining = np.zeros(len(weights)), len(weights)
+    while remaining > count:
+        i = int(last_cost.argmin())
+        j, cost, union = best_union(i)
+        if cost > last_cost[i]:
+            last_cost[i] = cost
             continue
-        mass[i], centres[i], sds[i] = mass[i] + mass[j], centre[j], sd[j]
-        group[group == j] = i
-        alive[j], cheapest[j] = False, np.inf
-
-    merged_means, merged_roots = [], []
-    for i in np.flatnonzero(alive):
-        members = group == i
-        share = weights[members] / mass[i]
-        merged_means.append(means[i] + share @ (means[members] - means[i]))
-        rows = np.concatenate([roots[members], (means[members] - merged_means[-1])[:, None]], axis=1)
-        merged_roots.append(np.linalg.qr((rows * np.sqrt(share)[:, None, None]).reshape(-1, len(scale)), mode="r"))
-    height = max(map(len, merged_roots))
-    padded = [np.pad(root, ((0, height - len(root)), (0, 0))) for root in merged_roots]
-    return mass[alive], np.array(merged_means), np.array(padded)
+        weights[i], shapes[i], norms[i] = weights[i] + weights[j], union, union @ union
+        groups[groups == j] = i
+        norms[j] = last_cost[j] = np.inf
+        remaining -= 1
+    return groups

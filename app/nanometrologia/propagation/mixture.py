@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nanometrologia.propagation import marginals
-from nanometrologia.propagation.merging import merge
+from nanometrologia.propagation.merging import merge_groups
 from nanometrologia.propagation.problem import PropagationError
 
 _VALUES_PER_BLOCK = 1 << 16
@@ -21,7 +21,14 @@ class Mixture:
     means: np.ndarray
     """(components, k)"""
     roots: np.ndarray
-    """(components, any, k): a component's covariance is `root.T @ root`, so it is positive and need not be formed."""
+    """(covariances, any, k): a covariance is `root.T @ root`, so it is positive and need not be formed."""
+    root_index: np.ndarray
+    """(components,): each component's root. Several may share one."""
+
+    @classmethod
+    def of(cls, weights: np.ndarray, means: np.ndarray, roots: np.ndarray) -> "Mixture":
+        """With a root for each component."""
+        return Mixture(weights, means, roots, np.arange(len(weights)))
 
     @cached_property
     def mean(self) -> np.ndarray:
@@ -31,7 +38,7 @@ class Mixture:
     @cached_property
     def sds(self) -> np.ndarray:
         """(components, k)"""
-        return np.sqrt(np.einsum("mpk,mpk->mk", self.roots, self.roots))
+        return np.sqrt(np.einsum("mpk,mpk->mk", self.roots, self.roots))[self.root_index]
 
     @cached_property
     def sd(self) -> np.ndarray:
@@ -43,8 +50,9 @@ class Mixture:
         return root.T @ root
 
     def _root(self) -> np.ndarray:
-        rows = np.concatenate([self.roots, (self.means - self.mean)[:, None]], axis=1)
-        return (rows * np.sqrt(self.weights)[:, None, None]).reshape(-1, self.mean.size)
+        shares = np.bincount(self.root_index, self.weights, len(self.roots))
+        within = (self.roots * np.sqrt(shares)[:, None, None]).reshape(-1, self.mean.size)
+        return np.vstack([within, (self.means - self.mean) * np.sqrt(self.weights)[:, None]])
 
     def quantile(self, q: ArrayLike) -> np.ndarray:
         """Each output's quantile, of shape (*q.shape, k)."""
@@ -65,25 +73,43 @@ class Mixture:
             raise PropagationError(f"The last axis of the values must have length 1 or {k}, not {y.shape[-1]}.")
         y = y * np.ones(k)
         rows = y.reshape(-1, k)
-        blocks = _blocks(len(rows), self.means.size)
-        return np.concatenate([function(self.weights, self.means.T, self.sds.T, rows[b]) for b in blocks]).reshape(
-            y.shape
-        )
+        found = [function(self.weights, self.means.T, self.sds.T, rows[b]) for b in _blocks(len(rows), self.means.size)]
+        return np.concatenate(found).reshape(y.shape)
 
     def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """(count, k) joint draws."""
-        counts = rng.multinomial(count, self.weights)
-        draws = [
-            mean + rng.standard_normal((n, len(root))) @ root
-            for n, mean, root in zip(counts, self.means, self.roots, strict=True)
-        ]
-        return rng.permutation(np.concatenate(draws))
+        chosen = rng.choice(len(self.weights), count, p=self.weights)
+        draws, root_index = self.means[chosen], self.root_index[chosen]
+        for rows in self.roots.swapaxes(0, 1):
+            draws += rng.standard_normal((count, 1)) * rows[root_index]
+        return draws
 
     def merged(self, components: int) -> "Mixture":
-        """The same mean and covariance in at most this many components."""
+        """The same mean and covariance in at most this many components. Those that share a root merge first."""
         if components < 1:
             raise PropagationError(f"A mixture needs at least one component, not {components}.")
-        return Mixture(*merge(self.weights, self.means, self.roots, self.sd, components))
+        if components >= len(self.weights):
+            return self
+        coarse = self._pooled(self.root_index)
+        scale = np.where(self.sd > 0, self.sd, 1)
+        return coarse._pooled(
+            merge_groups(coarse.weights, (coarse.means - self.mean) / scale, coarse.sds / scale, components)
+        )
+
+    def _pooled(self, groups: np.ndarray) -> "Mixture":
+        """One Gaussian for the components of each group."""
+        order = groups.argsort(kind="stable")
+        weights, means, roots = [], [], []
+        for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+            weights.append(self.weights[members].sum())
+            used, index = np.unique(self.root_index[members], return_inverse=True)
+            group = Mixture(self.weights[members] / weights[-1], self.means[members], self.roots[used], index)
+            means.append(group.mean)
+            roots.append(np.linalg.qr(group._root(), mode="r"))
+        padded = np.zeros((len(roots), max(map(len, roots)), self.mean.size))
+        for root, rows in zip(roots, padded, strict=True):
+            rows[: len(root)] = root
+        return Mixture.of(np.array(weights), np.array(means), padded)
 
     def combine(self, coefficients: ArrayLike) -> "Combinations":
         """The distribution of `coefficients @ outputs`, for coefficients of shape (..., k)."""
@@ -117,7 +143,7 @@ class Combinations:
 
         def components(block: slice) -> tuple[np.ndarray, np.ndarray]:
             spread = np.tensordot(rows[block], roots, (1, 2))
-            return rows[block] @ means.T, np.sqrt(np.einsum("nmp,nmp->nm", spread, spread))
+            return rows[block] @ means.T, np.sqrt(np.einsum("nmp,nmp->nm", spread, spread))[:, self.mixture.root_index]
 
         found = _quantiles(weights, map(components, _blocks(len(rows), weights.size)), q)
         return found.reshape(np.shape(q) + self.coefficients.shape[:-1])
@@ -131,5 +157,10 @@ def _blocks(count: int, values_each: int) -> Iterator[slice]:
 
 def _quantiles(weights: np.ndarray, blocks: Iterator[tuple[np.ndarray, np.ndarray]], q: ArrayLike) -> np.ndarray:
     q = marginals.probabilities(q)
-    found = np.hstack([[marginals.quantile(weights, means, sds, p) for p in q.flat] for means, sds in blocks])
+    found = np.hstack(
+        [
+            np.reshape([marginals.quantile(weights, means, sds, p) for p in q.flat], (q.size, len(means)))
+            for means, sds in blocks
+        ]
+    )
     return found.reshape(*q.shape, found.shape[-1])

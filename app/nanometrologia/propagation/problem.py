@@ -31,6 +31,7 @@ class Gaussian:
     @classmethod
     def of(cls, mean: ArrayLike, cov: ArrayLike) -> "Gaussian":
         """`cov` is a matrix, singular or not, a variance for each input, or one variance for all."""
+        precision = np.finfo(np.float32 if np.asarray(cov).dtype == np.float32 else float).eps
         mean, cov = np.atleast_1d(np.array(mean, dtype=float)), np.asarray(cov, dtype=float)
         d = mean.size
         if mean.ndim != 1 or d == 0:
@@ -39,35 +40,33 @@ class Gaussian:
             raise PropagationError(f"{d} inputs need a covariance of shape ({d}, {d}) or ({d},), not {cov.shape}.")
         if not (np.isfinite(mean).all() and np.isfinite(cov).all()):
             raise PropagationError("The mean or the covariance holds NaN or infinity.")
-        return cls(mean, _principal_axes(cov if cov.ndim == 2 else np.diag(np.broadcast_to(cov, d))))
+        return cls(mean, _principal_axes(cov if cov.ndim == 2 else np.diag(np.broadcast_to(cov, d)), float(precision)))
 
     @property
     def rank(self) -> int:
         return len(self.axes)
 
 
-def _principal_axes(cov: np.ndarray) -> np.ndarray:
+def _principal_axes(cov: np.ndarray, precision: float) -> np.ndarray:
     """Orthogonal rows, longest first, with `axes.T @ axes == cov`."""
-    not_psd = PropagationError("The covariance is not positive semi-definite: it gives a negative variance.")
-    variances = cov.diagonal()
-    varies = variances > 0
-    if np.abs(cov[~varies]).max(initial=0) > np.finfo(float).eps * len(cov) * variances.max():
-        raise not_psd
-    # The rank is judged on correlations, so that an input in small units is not taken for rounding.
-    sd = np.sqrt(variances[varies])
-    correlation = cov[np.ix_(varies, varies)] / sd / sd[:, None]
-    if np.abs(correlation - correlation.T).max(initial=0) > _ROUNDING:
-        raise PropagationError("The covariance is not symmetric.")
-    if np.count_nonzero(correlation) == len(sd):
-        return np.diag(np.sqrt(variances.clip(0)))[np.argsort(-variances, kind="stable")[: len(sd)]]
-    values, vectors = np.linalg.eigh(correlation)
-    if values[0] < -_ROUNDING * values[-1]:
-        raise not_psd
-    # Rounding scatters the null eigenvalues to both sides of zero, so the lowest one shows its size.
-    real = values > max(-2 * values[0], np.finfo(float).eps * len(sd) * values[-1])
-    axes = np.zeros((real.sum(), len(cov)))
-    axes[:, varies] = (vectors[:, real] * np.sqrt(values[real])).T * sd
-    return np.linalg.eigh(axes @ axes.T).eigenvectors[:, ::-1].T @ axes
+    variances = cov.diagonal().clip(0)
+    if np.array_equal(cov, np.diag(variances)):
+        return np.diag(np.sqrt(variances))[np.argsort(-variances, kind="stable")[: np.count_nonzero(variances)]]
+    # Correlations are tried first, so that an input in small units is not taken for rounding. They are meaningless
+    # for an input whose whole variance is the rounding of the others', hence the second try.
+    for floor in (0, 8 * precision * variances.max() / _ROUNDING):
+        sd = np.sqrt(variances + floor + np.finfo(float).tiny)
+        with np.errstate(over="ignore"):
+            correlation = (cov / sd / sd[:, None]).clip(-2, 2)
+        if np.abs(correlation - correlation.T).max() > _ROUNDING:
+            continue
+        values, vectors = np.linalg.eigh(correlation)
+        if values[0] >= -_ROUNDING * values[-1]:
+            # Rounding scatters the null eigenvalues to both sides of zero, so the lowest one shows its size.
+            real = values > max(-2 * values[0], np.finfo(float).eps * len(sd) * values[-1])
+            axes = (vectors[:, real] * np.sqrt(values[real])).T * sd
+            return np.linalg.eigh(axes @ axes.T).eigenvectors[:, ::-1].T @ axes
+    raise PropagationError("The covariance must be symmetric and positive semi-definite, and this one is not.")
 
 
 class BlackBox:

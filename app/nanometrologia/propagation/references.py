@@ -54,4 +54,4 @@ def unscented(f: Function, mean: ArrayLike, cov: ArrayLike) -> Mixture:
     steps = np.sqrt(spread) * np.eye(rank)
     weights = np.r_[1 - rank / spread, np.full(2 * rank, 0.5 / spread)]
     means, deviations = moments(weights, box(np.vstack([np.zeros((1, rank)), steps, -steps])[None]))
-    return Mixture(np.ones(1), means, deviations * np.sqrt(weights)[:, None])
+    return Mixture.of(np.ones(1), means, deviations * np.sqrt(weights)[:, None])

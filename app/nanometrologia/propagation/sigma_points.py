@@ -4,28 +4,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nanometrologia.propagation.mixture import Mixture
 from nanometrologia.propagation.problem import BlackBox
 
 
 def point_count(rank: int) -> int:
-    return 4 * rank + 1 if rank else 1
+    return 4 * rank + 1
 
 
-def sigma_points(rng: np.random.Generator, components: int, rank: int) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (points,) and standard normal points (components, points, rank): the centre, steps, their opposites.
-
-    The steps lie on two shells whose radii are the Gauss-Radau nodes of the chi distribution, so every weight is
-    positive at any rank; in one dimension this is five-point Gauss-Hermite. Each shell is turned at random. Points
-    on fixed axes would miss a product such as x y in every component alike, whereas these errors average out.
-    """
-    if rank == 0:
-        return np.ones(1), np.zeros((components, 1, 0))
+def _shells(rank: int) -> tuple[np.ndarray, np.ndarray]:
+    """Squared radii and weights of two shells that, with the centre, are the chi distribution's Gauss-Radau rule."""
     radii2 = rank + 4 + np.array([-1, 1]) * np.sqrt(2 * (rank + 4))
-    shells = np.linalg.solve([radii2, radii2**2], [rank, rank * (rank + 2)])
-    weights = np.r_[1 - shells.sum(), np.tile(np.repeat(shells / (2 * rank), rank), 2)]
+    return radii2, np.linalg.solve([radii2, radii2**2], [rank, rank * (rank + 2)])
+
+
+def point_weights(rank: int) -> np.ndarray:
+    shells = _shells(rank)[1]
+    return np.r_[1 - shells.sum(), np.tile(np.repeat(shells, rank) / (2 * rank), 2)]
+
+
+def sigma_points(rng: np.random.Generator, components: int, rank: int) -> np.ndarray:
+    """(components, points, rank) standard normal points: the centre, steps on two shells, and their opposites.
+
+    Every weight is positive at any rank; in one dimension this is five-point Gauss-Hermite. Each shell is turned at
+    random. Points on fixed axes would miss a product such as x y in every component alike; these errors average out.
+    """
     turns = np.linalg.qr(rng.standard_normal((components, 2, rank, rank))).Q.swapaxes(2, 3)
-    steps = (turns * np.sqrt(radii2)[:, None, None]).reshape(components, 2 * rank, rank)
-    return weights, np.concatenate([np.zeros((components, 1, rank)), steps, -steps], axis=1)
+    steps = (turns * np.sqrt(_shells(rank)[0])[:, None, None]).reshape(components, 2 * rank, rank)
+    return np.concatenate([np.zeros((components, 1, rank)), steps, -steps], axis=1)
 
 
 def moments(weights: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,7 +57,7 @@ class LocalFit:
     def of(cls, box: BlackBox, centres: np.ndarray, roots: np.ndarray, rng: np.random.Generator) -> "LocalFit":
         """Components are `centre + z @ root` in the leading coordinates. The other coordinates are drawn."""
         count, active = centres.shape
-        weights, points = sigma_points(rng, count, active)
+        weights, points = point_weights(active), sigma_points(rng, count, active)
         drawn = rng.standard_normal((count, 2 * active + 1, box.gaussian.rank - active))
         inactive = np.concatenate([drawn, -drawn[:, 1:]], axis=1)
         means, deviations = moments(weights, box(np.concatenate([centres[:, None] + points @ roots, inactive], axis=2)))
@@ -70,3 +76,31 @@ class LocalFit:
         """
         variance, unexplained = self.weights @ self.deviations**2, self.weights @ self.residuals**2
         return np.sqrt(unexplained) + np.sqrt(variance) - np.sqrt((variance - unexplained).clip(0))
+
+
+def output_scale(output: Mixture, rounding: np.ndarray | float) -> np.ndarray:
+    """Each output's SD, or infinity for one that is constant but for rounding, so that it has no say."""
+    return np.where(output.sd > rounding, output.sd, np.inf)
+
+
+def criterion(weights: np.ndarray, errors: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """(components,): each one's term of the bound (2.8), relative to the spread of the output where it is worst."""
+    return weights * (errors / scale).max(axis=1)
+
+
+def unfolded(output: Mixture, weights: np.ndarray, failing: np.ndarray) -> Mixture:
+    """Replace the `failing` components by a narrower Gaussian around each of their sigma points, of these `weights`.
+
+    The mean and covariance stay, and the skew that one Gaussian would lose is kept, for no further evaluation.
+    """
+    child_weights = np.outer(output.weights[failing], weights).ravel()
+    kept = np.delete(np.arange(len(output.weights)), failing)
+    all_weights = np.r_[output.weights[kept], child_weights]
+    # A kernel density's bandwidth: it narrows as the fifth root of the effective number of points.
+    width = min(1, 2 * (all_weights @ all_weights) ** 0.2)
+    deviations = output.roots[failing] / np.sqrt(weights)[:, None]
+    children = output.means[failing, None] + np.sqrt(1 - width**2) * deviations
+    roots = output.roots.copy()
+    roots[failing] *= width
+    means = np.vstack([output.means[kept], children.reshape(-1, output.mean.size)])
+    return Mixture(all_weights, means, roots, np.r_[kept, failing.repeat(len(weights))])

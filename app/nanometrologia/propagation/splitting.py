@@ -6,7 +6,7 @@ import numpy as np
 
 from nanometrologia.propagation.mixture import Mixture
 from nanometrologia.propagation.problem import BlackBox, Function, Gaussian
-from nanometrologia.propagation.sigma_points import LocalFit
+from nanometrologia.propagation.sigma_points import LocalFit, criterion, output_scale, unfolded
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +41,14 @@ class Split:
         )
 
 
-# The thesis's table 2.1, with the standard deviations of its author's program: the printed ones are wrong.
+_GRID = 0.6 * np.arange(8)
 SPLITS = {
+    # The thesis's table 2.1, with the standard deviations of its author's program: the printed ones are wrong.
     3: Split.symmetric([0.6364, 0.1818], [0, 1.0579], 0.7687, error=0.0072),
     5: Split.symmetric([0.4444, 0.2455, 0.0323], [0, 0.9332, 1.9776], 0.5654, error=0.0065),
     7: Split.symmetric([0.3048, 0.2410, 0.0948, 0.0118], [0, 0.7056, 1.4992, 2.4601], 0.4389, error=0.0067),
+    # Those three are light beyond three SDs. This one is N(0, 1 - sd²) on an even grid, and reaches further.
+    15: Split.symmetric(list(np.exp(-0.5 * _GRID**2 / (1 - 0.4389**2))), list(_GRID), 0.4389, error=0.0001),
 }
 
 
@@ -57,8 +60,11 @@ class SplitInput:
     weights: np.ndarray
     centres: np.ndarray
     roots: np.ndarray
+    threshold: float
 
     def propagate(self, f: Function, *, seed: int | np.random.Generator = 0) -> Mixture:
         """The output of another function of the same input, such as an ensemble's next member. Nothing is split."""
         fit = LocalFit.of(BlackBox(f, self.gaussian), self.centres, self.roots, np.random.default_rng(seed))
-        return Mixture(self.weights, fit.means, fit.roots)
+        output = Mixture.of(self.weights, fit.means, fit.roots)
+        failing = criterion(self.weights, fit.errors, output_scale(output, 0)) > self.threshold
+        return unfolded(output, fit.weights, np.flatnonzero(failing))

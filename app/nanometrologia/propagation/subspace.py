@@ -48,7 +48,7 @@ class Survey:
         far = 2 * rng.standard_normal((LINEARITY_CHECKS, len(slope)))
         if (np.abs(box(far) - mean - far @ slope) > tolerance).any():
             return None
-        return Mixture(np.ones(1), mean[None], slope[None])
+        return Mixture.of(np.ones(1), mean[None], slope[None])
 
     def active_subspace(self, box: BlackBox, max_rank: int) -> tuple[Gaussian, int]:
         """The same Gaussian on axes ordered by their effect on the outputs, and how many of them are active."""
