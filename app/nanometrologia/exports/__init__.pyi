@@ -1,0 +1,43 @@
+from .annotations import OutlineKind, annotations_json, outlines_zip
+from .csv_files import chart_csv, particles_csv
+from .imagej import label_tiff, roi_zip
+from .importing import IMPORT_SUFFIXES, read_outlines
+from .importing.shapes import MAX_IMPORT_BYTES, OutlineImportError
+from .names import file_name, stem, unique_names
+from .overlay import CLASS_COLOURS, overlay_png
+from .report.letterhead import BadLogo, Laboratory
+from .report.pdf import report_pdf
+from .report.words import Language
+from .sample import Approval, EditSummary, MeasuredImage, MeasuredSample, SampleSummary, summary, summary_json
+from .workbook import workbook_xlsx
+
+__all__ = [
+    "CLASS_COLOURS",
+    "IMPORT_SUFFIXES",
+    "MAX_IMPORT_BYTES",
+    "Approval",
+    "BadLogo",
+    "EditSummary",
+    "Laboratory",
+    "Language",
+    "MeasuredImage",
+    "MeasuredSample",
+    "OutlineImportError",
+    "OutlineKind",
+    "SampleSummary",
+    "annotations_json",
+    "chart_csv",
+    "file_name",
+    "label_tiff",
+    "outlines_zip",
+    "overlay_png",
+    "particles_csv",
+    "read_outlines",
+    "report_pdf",
+    "roi_zip",
+    "stem",
+    "summary",
+    "summary_json",
+    "unique_names",
+    "workbook_xlsx",
+]

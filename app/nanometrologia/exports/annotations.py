@@ -1,0 +1,67 @@
+"""The outlines of a whole sample: as one COCO file, or as one file for each image."""
+
+import io
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from nanometrologia.exports.coco import CocoAnnotation, CocoImage, coco_json
+from nanometrologia.exports.imagej import label_tiff, roi_zip
+from nanometrologia.exports.names import file_name, stem, unique_names
+from nanometrologia.exports.overlay import overlay_png
+from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
+from nanometrologia.micrograph import apply_corrections
+
+OutlineKind = Literal["rois", "labels", "overlays"]
+
+COCO_COLUMNS = ("score", "p_fully_imaged", "weight", "status", "ecd_nm", "u_ecd_nm", "feret_min_nm", "u_feret_min_nm")
+"""The columns of particles.csv that each annotation repeats."""
+
+
+def annotations_json(sample: MeasuredSample) -> bytes:
+    columns = sample.result.particle_columns
+    rows_of_image = defaultdict(list)
+    for row, name in enumerate(columns["image"].tolist()):
+        rows_of_image[name].append(row)
+
+    def annotations(image: MeasuredImage) -> Iterator[CocoAnnotation]:
+        outlines, rows = {particle.id: particle.outline for particle in image.particles}, rows_of_image[image.name]
+        table = zip(*(columns[name][rows].tolist() for name in ("id", "class", *COCO_COLUMNS)), strict=True)
+        for particle_id, particle_class, *values in table:
+            extra = {"particle_id": particle_id, **dict(zip(COCO_COLUMNS, values, strict=True))}
+            yield CocoAnnotation(outlines[particle_id], particle_class, extra)
+
+    def details(image: MeasuredImage) -> dict[str, object]:
+        return {"sha256": image.checksum, "pixel_size_x_nm": image.scale.x_nm, "pixel_size_y_nm": image.scale.y_nm}
+
+    return coco_json(
+        CocoImage(image.name, image.width, image.height, annotations(image), details(image))
+        for image in sample.images_by_name
+    )
+
+
+def _labels(image: MeasuredImage) -> bytes:
+    return label_tiff(image.particles, (image.height, image.width), image.scale)
+
+
+def _overlay(image: MeasuredImage) -> bytes:
+    return overlay_png(apply_corrections(image.load(), scale=image.scale, area=image.area), image.particles)
+
+
+_WRITERS: dict[OutlineKind, tuple[str, Callable[[MeasuredImage], bytes]]] = {
+    "rois": ("_rois.zip", lambda image: roi_zip(image.particles)),
+    "labels": ("_labels.tif", _labels),
+    "overlays": ("_overlay.png", _overlay),
+}
+
+
+def outlines_zip(sample: MeasuredSample, kind: OutlineKind) -> bytes:
+    """One ROI set, label image or overlay for each image. They are compressed already, so they are only stored."""
+    (ending, write), images = _WRITERS[kind], sample.images_by_name
+    names = unique_names(file_name(stem(image.name)) + ending for image in images)
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, image in zip(names, images, strict=True):
+            archive.writestr(zipfile.ZipInfo(name, sample.created_at.timetuple()[:6]), write(image))
+    return out.getvalue()

@@ -1,0 +1,53 @@
+"""Tables as CSV, with every digit. Unknown is an empty cell."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from nanometrologia.exports.sample import MeasuredSample
+from nanometrologia.metrology import Chart
+
+_BLOCK_ROWS = 5000
+_FORMULA = re.compile(r"\s*[=+\-@]")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+
+
+def particles_csv(sample: MeasuredSample, *, decimal_comma: bool = False) -> bytes:
+    """With `decimal_comma`, in the form that French and German Excel opens: semicolons, and a byte-order mark."""
+    return _csv(sample.result.particle_columns, decimal_comma)
+
+
+def chart_csv(chart: Chart, *, decimal_comma: bool = False) -> bytes:
+    """The numbers behind a chart. The last column says of which measurand, and so in which unit, they are."""
+    columns = {name: values for name, values in chart.columns.items() if name != "image_key"}
+    return _csv({**columns, "measurand": [chart.measurand] * len(chart.rows())}, decimal_comma)
+
+
+def _csv(columns: Mapping[str, np.ndarray | Sequence[Any]], decimal_comma: bool) -> bytes:
+    """Numbers are formatted a column at a time by pydantic's encoder, several times faster than the csv module."""
+    separator, text = ";" if decimal_comma else ",", cache(_text)
+
+    def cells(values: np.ndarray | Sequence[Any]) -> list[str]:
+        items = values.tolist() if isinstance(values, np.ndarray) else values
+        if isinstance(items[0], str):
+            return [text(item) for item in items]
+        numbers = to_json(items, inf_nan_mode="null").decode()[1:-1].replace("null", "")
+        return numbers.replace(",", ";").replace(".", ",").split(";") if decimal_comma else numbers.split(",")
+
+    blocks = [(separator.join(columns) + "\r\n").encode("utf-8-sig" if decimal_comma else "utf-8")]
+    for start in range(0, len(next(iter(columns.values()))), _BLOCK_ROWS):
+        rows = zip(*(cells(values[start : start + _BLOCK_ROWS]) for values in columns.values()), strict=True)
+        blocks.append(("\r\n".join(map(separator.join, rows)) + "\r\n").encode())
+    return b"".join(blocks)
+
+
+def _text(text: str) -> str:
+    """A spreadsheet would run a cell such as "=1+1", even in quotes. After an apostrophe it stays text."""
+    if _FORMULA.match(text):
+        text = "'" + text
+    # Both separators are quoted, since a spreadsheet splits on its own locale's.
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -1,0 +1,81 @@
+"""A micrograph with its outlines, coloured by class, and a scale bar."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import imagecodecs
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from nanometrologia.exports.fonts import text_font
+from nanometrologia.micrograph import Micrograph, display_pixels
+from nanometrologia.particles import Particle, ParticleClass
+
+CLASS_COLOURS: dict[ParticleClass, tuple[int, int, int]] = {
+    "isolated": (86, 180, 233),
+    "complete": (0, 158, 115),
+    "touch_complete": (53, 99, 233),
+    "masked": (230, 159, 0),
+    "unusable": (204, 121, 167),
+    "discard": (184, 69, 0),
+}
+"""RGB, as on the pages: cool for the fully imaged and warm for the others."""
+
+_WHITE = (255, 255, 255)
+_FRACTION_BITS = 4
+
+
+@dataclass(frozen=True)
+class ScaleBar:
+    length_nm: float
+
+    @classmethod
+    def fitting(cls, field_width_nm: float) -> "ScaleBar":
+        """The longest bar of 1, 2 or 5 times a power of ten that spans at most a quarter of the field."""
+        longest_nm = field_width_nm / 4
+        power = 10.0 ** math.floor(math.log10(longest_nm))
+        return cls(max((step * power for step in (2, 5) if step * power <= longest_nm), default=power))
+
+    @property
+    def label(self) -> str:
+        size_nm, unit = (1e6, "mm") if self.length_nm >= 1e6 else (1e3, "µm") if self.length_nm >= 1e3 else (1, "nm")
+        return f"{self.length_nm / size_nm:g} {unit}"
+
+
+def draw_outlines(micrograph: Micrograph, particles: Sequence[Particle], max_side: int | None = None) -> np.ndarray:
+    """The whole image as RGB, with the outlines and, if it is not the whole image, the analysed area in white."""
+    picture = cv2.cvtColor(display_pixels(micrograph, max_side), cv2.COLOR_GRAY2RGB)
+    height, width = micrograph.pixels.shape
+    zoom = np.array([picture.shape[1] / width, picture.shape[0] / height])
+    thickness = max(1, round(max(picture.shape) / 1500))
+
+    def draw(outline: np.ndarray, colour: tuple[int, int, int]) -> None:
+        # OpenCV puts the first pixel's centre at (0, 0).
+        vertices = np.rint((outline * zoom - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
+        cv2.polylines(picture, [vertices], True, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+
+    for particle in particles:
+        draw(particle.outline, CLASS_COLOURS[particle.particle_class])
+    left, top, right, bottom = (area := micrograph.area).left, area.top, area.right, area.bottom
+    if (left, top, right, bottom) != (0, 0, width, height):
+        draw(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]), _WHITE)
+    return picture
+
+
+def overlay_png(micrograph: Micrograph, particles: Sequence[Particle]) -> bytes:
+    """The image at its own size with its outlines. The scale bar is on a strip below, so that it hides nothing."""
+    picture = draw_outlines(micrograph, particles)
+    if micrograph.scale is not None:
+        picture = np.vstack([picture, _scale_strip(picture.shape[1], micrograph.scale.x_nm)])
+    return bytes(imagecodecs.png_encode(picture, level=3))
+
+
+def _scale_strip(width: int, pixel_size_nm: float) -> np.ndarray:
+    bar, unit = ScaleBar.fitting(width * pixel_size_nm), max(3, width // 160)
+    strip = Image.new("RGB", (width, 5 * unit))
+    pen, end = ImageDraw.Draw(strip), 2 * unit + round(bar.length_nm / pixel_size_nm)
+    pen.rectangle((2 * unit, 2 * unit, end - 1, 3 * unit - 1), _WHITE)
+    pen.text((end + 2 * unit, 2.5 * unit), bar.label, _WHITE, ImageFont.truetype(text_font(), 3 * unit), anchor="lm")
+    return np.asarray(strip)

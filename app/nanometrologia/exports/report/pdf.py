@@ -1,0 +1,112 @@
+"""Gathers the report's content and has Typst lay it out. Users' text reaches the template as JSON, never as markup."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+from pydantic_core import to_json
+
+from nanometrologia.exports.overlay import CLASS_COLOURS, ScaleBar, draw_outlines
+from nanometrologia.exports.report import charts
+from nanometrologia.exports.report.letterhead import Laboratory
+from nanometrologia.exports.report.records import Records
+from nanometrologia.exports.report.results import Results
+from nanometrologia.exports.report.typesetting import typeset
+from nanometrologia.exports.report.words import Language, Words
+from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
+from nanometrologia.metrology import LABELS, Measurand, Verdict
+from nanometrologia.micrograph import apply_corrections
+
+_TEMPLATE = Path(__file__).with_name("report.typ")
+_MAIN_SIZES: tuple[Measurand, ...] = ("feret_min_nm", "ecd_nm")
+_FULL_WIDTH_UP_TO = 2  # images; more are set in two columns
+
+
+def report_pdf(sample: MeasuredSample, *, language: Language = "en", laboratory: Laboratory | None = None) -> bytes:
+    """Every page says "draft" unless the sample has an approval."""
+    words, laboratory, summary = Words(language), laboratory or Laboratory(), sample.result.summary
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        if laboratory.logo:
+            shutil.copyfile(laboratory.logo, folder / "logo")
+        if summary.status == "ok":
+            (folder / "distribution.svg").write_bytes(charts.distribution_svg(sample, words))
+        if has_medians := summary.status == "ok" and len(sample.images) > 1:
+            (folder / "medians.svg").write_bytes(charts.medians_svg(sample, words))
+        content = {
+            **_content(sample, words),
+            **_gallery(sample, words, folder),
+            "laboratory": laboratory.name,
+            "has_logo": laboratory.logo is not None,
+            "has_medians": has_medians,
+        }
+        (folder / "content.json").write_bytes(to_json(content))
+        template = shutil.copyfile(_TEMPLATE, folder / _TEMPLATE.name)
+        return typeset(template, sample.created_at)
+
+
+def _content(sample: MeasuredSample, words: Words) -> dict[str, Any]:
+    summary = sample.result.summary
+    results, records = Results(summary, words), Records(sample, words)
+    edit_sentences, edit_counts = records.edits()
+
+    def verdict(verdict: Verdict) -> dict[str, Any]:
+        sentences = {name: words.message(getattr(verdict, name)) for name in ("title", "rule", "conclusion")}
+        return {**sentences, "reasons": [words.message(reason) for reason in verdict.reasons]}
+
+    return {
+        "language": words.language,
+        "words": words.section("page"),
+        "name": sample.name,
+        "notes": sample.notes,
+        "revision": sample.approval and words("record.revision", revision=sample.approval.revision),
+        "has_result": summary.status == "ok",
+        "identity": records.identity(),
+        "counted": results.counted(),
+        "headline": results.headline(),
+        "main_verdict": verdict(summary.headline.verdict),
+        "verdicts": [verdict(one) for one in summary.verdicts],
+        "not_evaluated": [words.message(caveat) for caveat in summary.caveats if caveat.code == "terms_not_entered"],
+        "sizes": results.statistics(_MAIN_SIZES),
+        "others": results.other_statistics(name for name in LABELS if name not in _MAIN_SIZES),
+        "budget": results.budget(),
+        "precision": summary.precision and words.message(summary.precision.message),
+        "rules": results.rules(),
+        "tally": results.tally(),
+        "fits": results.fits(),
+        "instrument": records.instrument(),
+        "images": records.images(),
+        "edit_sentences": edit_sentences,
+        "edit_counts": edit_counts,
+        "caveats": records.caveats(),
+        "definitions": list(words.section("definitions").values()),
+        "sources": [(words(f"terms.{term}"), text) for term, text in words.section("term_sources").items()],
+        "method": records.method(),
+        "provenance": records.provenance(),
+        "checksums": [(image.name, image.checksum) for image in sample.images_by_name],
+    }
+
+
+def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, Any]:
+    columns = 1 if len(sample.images) <= _FULL_WIDTH_UP_TO else 2
+    excluded = {record.name for record in sample.result.summary.provenance.images if record.excluded}
+    pictures = [
+        {
+            **_picture(image, folder / f"{number}.jpg", max_side=1800 // columns),
+            "caption": f"{number}. {image.name}" + (f" ({words('record.excluded')})" if image.name in excluded else ""),
+        }
+        for number, image in enumerate(sample.images_by_name, 1)
+    ]
+    legend = [{"label": words(f"classes.{name}"), "colour": colour} for name, colour in CLASS_COLOURS.items()]
+    return {"picture_columns": columns, "pictures": pictures, "legend": legend}
+
+
+def _picture(image: MeasuredImage, path: Path, max_side: int) -> dict[str, Any]:
+    micrograph = apply_corrections(image.load(), scale=image.scale, area=image.area)
+    # Without full-resolution colour, JPEG washes out lines of one pixel.
+    Image.fromarray(draw_outlines(micrograph, image.particles, max_side)).save(path, quality=72, subsampling=0)
+    width_nm, height_nm = image.width * image.scale.x_nm, image.height * image.scale.y_nm
+    bar = ScaleBar.fitting(width_nm)
+    return {"file": path.name, "aspect": height_nm / width_nm, "bar": bar.length_nm / width_nm, "bar_label": bar.label}

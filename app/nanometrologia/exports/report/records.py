@@ -1,0 +1,157 @@
+"""The parts of the report that say what was measured, how, and by whom."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from nanometrologia.exports.report.results import Table, percent
+from nanometrologia.exports.report.words import UNKNOWN, Words
+from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
+from nanometrologia.metrology import Limit
+from nanometrologia.micrograph import INSTRUMENT_FIELDS
+
+Facts = list[tuple[str, str]]
+
+_MOST_VALUES = 6
+
+
+class Records:
+    def __init__(self, sample: MeasuredSample, words: Words) -> None:
+        self._sample, self._words = sample, words
+        self._summary = sample.result.summary
+        self._provenance = self._summary.provenance
+
+    def status(self) -> str:
+        if (approval := self._sample.approval) is None:
+            return self._words("record.unapproved")
+        time = self._words.time(approval.approved_at)
+        return self._words("record.approved", revision=approval.revision, approver=approval.approver, time=time)
+
+    def identity(self) -> Facts:
+        sample = self._sample
+        return self._facts(
+            lot=sample.lot, issued=self._words.time(sample.created_at), analyst=sample.created_by, status=self.status()
+        )
+
+    def instrument(self) -> Facts:
+        words, images, method = self._words, self._sample.images_by_name, self._provenance.method
+        stated = {
+            name: self._values(image.instrument.get(name, words("record.not_stated")) for image in images)
+            for name in INSTRUMENT_FIELDS
+            if name != "date"
+        }
+        return self._facts(
+            **stated,
+            pixel_size=self._values(map(self.pixel_size, images)),
+            pixel_size_source=self._values(words.source(image.scale.source) for image in images),
+            area=self._values(words.source(image.area.source) for image in images),
+            calibration_reference=method.calibration_reference or words("record.not_stated"),
+            calibration_u_rel=self._entry(percent(method.calibration_u_rel), "%"),
+        )
+
+    def method(self) -> Facts:
+        words, method = self._words, self._provenance.method
+        return self._facts(
+            method_name=self._sample.method_name,
+            counting_rule=words(f"counting_rules.{method.counting_rule}"),
+            size_min_nm=self._entry(method.size_min_nm, "nm", "record.none"),
+            size_max_nm=self._entry(method.size_max_nm, "nm", "record.none"),
+            blur_px=self._entry(method.blur_px, "px"),
+            edge_position_u_nm=self._entry(method.edge_position_u_nm, "nm"),
+            preparation_u_rel=self._entry(percent(method.preparation_u_rel), "%"),
+            limit=self._limit(method.limit) if method.limit else words("record.none"),
+            wanted_precision_rel="± " + self._entry(percent(method.wanted_precision_rel), "%"),
+            minimum_particles=str(method.minimum_particles),
+        )
+
+    def provenance(self) -> Facts:
+        model, sample = self._provenance.model, self._sample
+        return self._facts(
+            software=f"NanoMetrologIA {self._provenance.version}",
+            model=model.name,
+            model_checksum=model.checksum,
+            segmentation_u_rel=self._entry(percent(model.validation.segmentation_u_rel), "%"),
+            selection_u_rel=self._entry(percent(model.validation.selection_u_rel), "%"),
+            analyst=sample.created_by or self._words("record.not_stated"),
+            issued=self._words.time(sample.created_at),
+            status=self.status(),
+        )
+
+    def images(self) -> Table:
+        words, u_nm = self._words, self._summary.statistics.feret_min_nm.d50.u
+        records = {record.name: record for record in self._provenance.images}
+        medians = {row["image"]: row for row in self._sample.result.chart("images").rows()}
+        rows = []
+        for number, image in enumerate(self._sample.images_by_name, 1):
+            record, median = records[image.name], medians.get(image.name, {})
+            size_nm = median.get("median")
+            rows.append(
+                [
+                    str(number),
+                    image.name,
+                    image.instrument.get("date", UNKNOWN),
+                    self.pixel_size(image),
+                    str(record.detected),
+                    words("record.excluded") if record.excluded else str(record.counted),
+                    ("* " if median.get("odd") else "")
+                    + words.rounded(size_nm if isinstance(size_nm, float) else None, u_nm),
+                ]
+            )
+        return Table(words("images.title"), words.section("images")["header"], rows, words("images.note"), 3)
+
+    def edits(self) -> tuple[list[str], Facts]:
+        """Sentences about the manual edits, and their number by kind."""
+        words, edits, median = self._words, self._sample.edits, self._summary.statistics.feret_min_nm.d50
+        if edits is None or not edits.by_kind:
+            return [words("record.no_edits")], []
+        sentences = [words("record.edits", count=sum(edits.by_kind.values()), authors=", ".join(edits.authors))]
+        if edits.unedited_d50_nm is not None and median.value is not None:
+            sentences.append(
+                words(
+                    "record.edits_moved",
+                    before=words.rounded(edits.unedited_d50_nm, median.u),
+                    after=words.rounded(median.value, median.u),
+                    change=100 * (median.value / edits.unedited_d50_nm - 1),
+                )
+            )
+        names = words.section("edits")
+        return sentences, [(names.get(kind, kind), str(count)) for kind, count in edits.by_kind.items()]
+
+    def caveats(self) -> list[str]:
+        """The result's own, then the files left out, then what the readers noted, once for all the images it fits."""
+        words, noted = self._words, defaultdict(list)
+        for number, image in enumerate(self._sample.images_by_name, 1):
+            for note in image.notes:
+                noted[note].append(str(number))
+        return [
+            *map(words.message, self._summary.caveats),
+            words("record.scope"),
+            *(words("record.left_out", name=name, reason=reason) for name, reason in self._sample.left_out),
+            *(words("record.noted", numbers=", ".join(numbers), note=note) for note, numbers in noted.items()),
+        ]
+
+    def pixel_size(self, image: MeasuredImage) -> str:
+        sizes = dict.fromkeys(self._words.number(nm, ".5g") for nm in (image.scale.x_nm, image.scale.y_nm))
+        return " × ".join(sizes) + "\N{NO-BREAK SPACE}nm"
+
+    def _facts(self, **values: str) -> Facts:
+        return [(self._words(f"facts.{name}"), value) for name, value in values.items() if value]
+
+    def _entry(self, value: float | None, unit: str, missing: str = "result.not_evaluated") -> str:
+        return self._words(missing) if value is None else f"{self._words.number(value, 'g')} {unit}"
+
+    def _limit(self, limit: Limit) -> str:
+        words = self._words
+        ends = [
+            f"{sign} {words.number(end, 'g')}"
+            for sign, end in (("≥", limit.minimum), ("≤", limit.maximum))
+            if end is not None
+        ]
+        return f"{words(f'measurands.{limit.measurand}')}, {words(f'statistics.{limit.statistic}')} {'; '.join(ends)}"
+
+    def _values(self, values: Iterable[str]) -> str:
+        """What the images state, with how many state it when they differ."""
+        counts = Counter(values)
+        if len(counts) < 2:
+            return next(iter(counts), UNKNOWN)
+        shown = [self._words("record.times", value=value, count=n) for value, n in counts.most_common(_MOST_VALUES)]
+        return "; ".join(shown + ["…"] * (len(counts) > _MOST_VALUES))
