@@ -56,3 +56,26 @@ export const api = {
   patch: (path, body, query) => request("PATCH", path, { body, query }),
   delete: (path, query) => request("DELETE", path, { query }),
 };
+
+/**
+ * Wrap a loader so that starting it again abandons the run before: a slow old answer never replaces a new one.
+ * @param {(signal: AbortSignal) => Promise<void>} load
+ * @param {(error: Error) => void} onError
+ */
+export function latest(load, onError) {
+  let controller;
+  return () => {
+    controller?.abort();
+    const { signal } = (controller = new AbortController());
+    return load(signal).catch((error) => signal.aborted || onError(error));
+  };
+}
+
+/** Make `work` run one at a time. Calls made meanwhile share one more run, so the last answer is never stale. */
+export function coalesced(work) {
+  let running = null;
+  let waiting = null;
+  const run = () => (running = work().finally(() => (running = null)));
+  const rerun = () => ((waiting = null), run());
+  return () => waiting ?? (running ? (waiting = running.then(rerun)) : run());
+}

@@ -1,5 +1,5 @@
 /** The sample that the page belongs to. Importing this module starts the headline in the sample's bar. */
-import { api, pageUrl } from "./api.js";
+import { api, coalesced, pageUrl } from "./api.js";
 import { $, fill, h } from "./dom.js";
 import { estimateTexts, fixed } from "./format.js";
 import { statusBadge, verdictBadge } from "./status.js";
@@ -31,15 +31,6 @@ function show() {
   if (sample && (sample.status === "running" || !figures)) status = statusBadge(sample);
   if (unreachable) status = h("span", { title: unreachable.message }, badge("bad", "Not up to date"));
   fill($("#headline"), figures && h("dl", {}, figures), status);
-}
-
-/** Make `work` run one at a time. Calls made meanwhile share one more run, so the last answer is never stale. */
-function coalesced(work) {
-  let running = null;
-  let waiting = null;
-  const run = () => (running = work().finally(() => (running = null)));
-  const rerun = () => ((waiting = null), run());
-  return () => waiting ?? (running ? (waiting = running.then(rerun)) : run());
 }
 
 /** Ask for the result again. Call it after each edit; it never throws. Resolves to the API's Headline. */

@@ -13,5 +13,10 @@ export function statusBadge({ status, image_counts: counts }) {
   return badge("", "Done", "check");
 }
 
-/** @param {any} verdict */
-export const verdictBadge = (verdict) => h("span", {}, badge("info", verdict.outcome));
+/** Being a nanomaterial is neither good nor bad, so that criterion is never green or red. @param {any} verdict */
+export function verdictBadge({ criterion, outcome, title, conclusion, reasons }) {
+  const looks = { meets: ["good"], fails: ["bad", "circle-x"], inconclusive: ["warn", "circle-help"] };
+  const [tone, symbol] = criterion === "eu_nanomaterial" && outcome !== "inconclusive" ? ["info", null] : looks[outcome];
+  const explanation = [title, ...reasons].map((message) => message.text).join("\n");
+  return h("span", { title: explanation }, badge(tone, conclusion.text, symbol));
+}

@@ -9,9 +9,9 @@ const TONE_ICONS = { info: "info", good: "circle-check", warn: "triangle-alert",
 /**
  * A passing message. An error stays until it is dismissed. Returns the element, to `remove()` it sooner.
  * @param {string} message
- * @param {{ error?: boolean, action?: { label: string, run: () => void } }} [options]
+ * @param {{ error?: boolean, lasting?: boolean, action?: { label: string, run: () => void } }} [options]
  */
-export function toast(message, { error = false, action } = {}) {
+export function toast(message, { error = false, lasting = error, action } = {}) {
   const close = () => element.remove();
   const element = h(
     "div",
@@ -22,7 +22,7 @@ export function toast(message, { error = false, action } = {}) {
   );
   for (const earlier of [...$("#toasts").children]) if (earlier.textContent === element.textContent) earlier.remove();
   $("#toasts").append(element);
-  if (!error) setTimeout(close, 6000);
+  if (!lasting) setTimeout(close, 6000);
   return element;
 }
 

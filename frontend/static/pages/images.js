@@ -1,0 +1,197 @@
+/** A sample's images: upload, progress, scale and analysed area. */
+import { api, apiUrl, latest } from "../js/api.js";
+import { $, fill, h, icon } from "../js/dom.js";
+import { fixed, MISSING, plural } from "../js/format.js";
+import { refreshSample, sampleId, samplePage, watchSample } from "../js/sample.js";
+import { action, badge, dialog, emptyState, errorState, menu, notice, toast } from "../js/ui.js";
+import { areaDialog, scaleDialog, scaleText } from "./corrections.js";
+import { sampleMethodDialog } from "./method-form.js";
+import { detailsDialog } from "./sample-details.js";
+import { liveRows, numberCell, numberHead, refill, table } from "./table.js";
+import { batchesOf, formOf, onFilesChosen, pickFile, Uploader } from "./upload.js";
+
+const STATUSES = {
+  queued: ["", "Waiting", "clock"],
+  outlining: ["info", "Outlining", "spinner"],
+  refining: ["info", "Adding uncertainty", "spinner"],
+  done: ["", "Done", "check"],
+  failed: ["bad", "Failed"],
+  cancelled: ["warn", "Cancelled", "ban"],
+  refused: ["bad", "Refused"],
+};
+
+let sample;
+let images = [];
+
+/** A command, after which the page looks at the server again. @param {() => Promise<any>} work */
+const command = (work) => async () => {
+  await work();
+  await Promise.all([refreshSample(), load()]);
+};
+const button = (label, work, attributes = {}) => h("button", { "data-key": label, ...attributes, onclick: action(command(work)) }, label);
+
+async function importOutlines(image) {
+  const file = await pickFile((await api.get("/about")).import_suffixes);
+  if (!file) return;
+  await dialog({
+    title: `Import outlines into ${image.name}?`,
+    body: h("p", {}, `The outlines in ${file.name} take the place of the model's, and are classified and measured in the same way. Your edits are kept.`),
+    confirm: "Import",
+    submit: () => api.post(`/images/${image.id}/outlines`, formOf("file", file)),
+  });
+}
+
+function analyseAgain(image) {
+  const choice = (value, label) => h("label", { class: "check" }, h("input", { type: "radio", name: "edits", value, checked: value === "keep" }), label);
+  return dialog({
+    title: `Analyse ${image.name} again?`,
+    body: [choice("keep", "Keep the edits"), choice("discard", "Discard the edits (Undo in the editor brings them back)")],
+    confirm: "Analyse",
+    submit: (values) => api.post(`/images/${image.id}/analyses`, values),
+  });
+}
+
+const remove = (image) =>
+  dialog({
+    title: `Remove ${image.name}?`,
+    body: h("p", {}, "The image and its edits go for good. To keep it but leave it out of the result, exclude it instead."),
+    confirm: "Remove",
+    danger: true,
+    submit: () => api.delete(`/images/${image.id}`),
+  });
+
+function actionsOf(image) {
+  const path = `/images/${image.id}`;
+  const item = (label, symbol, work) => ({ label, icon: symbol, run: command(work) });
+  const download = (label, file) => ({ label, icon: "download", href: apiUrl(`${path}/${file}`), download: true });
+  const busy = ["queued", "outlining", "refining"].includes(image.status);
+  const toggle = image.excluded ? ["Include in the result", "eye", "include_image"] : ["Exclude from the result", "eye-off", "exclude_image"];
+  const readable = [
+    busy ? item("Cancel the analysis", "ban", () => api.post(`${path}/cancel`)) : item("Analyse again…", "refresh-cw", () => analyseAgain(image)),
+    item("Import outlines…", "upload", () => importOutlines(image)),
+    image.has_outlines && item(toggle[0], toggle[1], () => api.post(`${path}/edits`, { kind: toggle[2] })),
+    image.scale_corrected && item("Use the file's own scale", "rotate-ccw", () => api.delete(`${path}/scale`)),
+    image.area_corrected && item("Use the file's own area", "rotate-ccw", () => api.delete(`${path}/area`)),
+    "-",
+    image.has_outlines && download("Overlay (PNG)", "overlay.png"),
+    image.has_outlines && download("ImageJ ROIs (ZIP)", "rois.zip"),
+    image.has_outlines && download("Label image (TIFF)", "labels.tif"),
+    download("Original file", "original"),
+    "-",
+  ];
+  const opener = h("button", { class: "quiet square", "aria-label": `Actions for ${image.name}` }, icon("ellipsis"));
+  return menu(opener, [...(image.status === "refused" ? [] : readable), item("Remove…", "trash-2", () => remove(image))]);
+}
+
+const aside = (text) => text && h("div", { class: "muted small" }, text);
+
+function scaleCell(image) {
+  const ask = () => scaleDialog(image, images);
+  if (!image.scale) return image.needs_scale ? [button("Set the scale", ask, { class: "primary" }), aside(image.doubt)] : MISSING;
+  return [button(scaleText(image.scale), ask, { class: "link", title: "Correct the scale" }), aside(image.scale.source)];
+}
+
+function areaCell(image) {
+  if (!image.area) return MISSING;
+  const { left, top, right, bottom, source } = image.area;
+  return [button(`${right - left} × ${bottom - top} px`, () => areaDialog(image), { class: "link", title: "Correct the analysed area" }), aside(source)];
+}
+
+/** The thumbnail, with what is not analysed dimmed. */
+function thumbnail({ id, width, height, area }) {
+  if (!area) return h("span", { class: "thumbnail" }, icon("image"));
+  const inset = [area.top / height, 1 - area.right / width, 1 - area.bottom / height, area.left / width].map((part) => `${100 * part}%`);
+  const picture = h("img", { loading: "lazy", alt: "", src: apiUrl(`/images/${id}/thumbnail.jpg`) });
+  const style = { aspectRatio: `${width} / ${height}`, [width / height > 4 / 3 ? "width" : "height"]: "100%" };
+  return h("span", { class: "thumbnail" }, h("span", { style }, picture, h("span", { class: "kept", style: { inset: inset.join(" ") } })));
+}
+
+function row(image) {
+  const { instrument, working_distance: distance, detector, voltage, magnification, date } = image.instrument ?? {};
+  const href = image.has_outlines ? samplePage("editor", { image: image.id }) : null;
+  const remarks = [image.side_files.length > 0 && `With ${image.side_files.join(", ")}`, ...image.notes];
+  const name = h("div", {}, h(href ? "a" : "span", { href }, image.name), remarks.map(aside), image.error && h("div", { class: "small problem" }, image.error));
+  const settings = [detector, voltage, distance && `WD ${distance}`, magnification].filter(Boolean).join(" · ");
+  const retry = ["failed", "cancelled"].includes(image.status) && button("Retry", () => api.post(`/images/${image.id}/analyses`, {}), { class: "link" });
+  let status = badge(...STATUSES[image.status]);
+  if (image.status === "done" && image.needs_scale) status = badge("warn", "Needs a scale", "ruler");
+  if (image.excluded) status = badge("warn", "Excluded", "eye-off");
+  return h(
+    "tr",
+    {},
+    h("th", { scope: "row", class: "name" }, h("div", { class: "row" }, h("a", { href, tabindex: -1, "aria-hidden": true }, thumbnail(image)), name)),
+    h("td", { class: "fact" }, scaleCell(image)),
+    h("td", { class: "fact" }, areaCell(image)),
+    h("td", { class: "fact" }, [instrument, date].filter(Boolean).join(" · ") || (!settings && MISSING), aside(settings)),
+    numberCell(image.has_outlines ? fixed(image.particle_count) : MISSING),
+    h("td", { class: "progress" }, h("div", { class: "row" }, status, retry)),
+    numberCell(actionsOf(image)),
+  );
+}
+
+function notices() {
+  const { image_counts: counts, status } = sample;
+  const stopped = counts.failed + counts.cancelled;
+  const unfinished = counts.queued + counts.outlining + counts.refining;
+  const firstUnscaled = () => scaleDialog(images.find((image) => image.needs_scale), images);
+  const progress = [
+    `${counts.total - unfinished} of ${plural(counts.total, "image")} analysed. You can edit an image as soon as it has outlines.`,
+    h("progress", { "aria-label": "Analysis", max: counts.total, value: counts.total - unfinished + counts.refining / 3 }),
+  ];
+  const link = (page, label, style) => h("a", { class: `button ${style}`, href: samplePage(page) }, label);
+  const ready = images.some((image) => image.status === "done" && image.scale && !image.excluded);
+  return [
+    counts.needs_scale > 0 &&
+      notice("warn", `${plural(counts.needs_scale, "image")} cannot be measured without a scale. Type the pixel size, or draw along the scale bar.`, button("Give a scale", firstUnscaled)),
+    status === "running" && notice("info", progress, button("Cancel the analysis", () => api.post(`/samples/${sampleId}/cancel`))),
+    stopped > 0 && notice("warn", `The analysis of ${plural(stopped, "image")} did not finish.`, button("Retry all", () => api.post(`/samples/${sampleId}/retry`))),
+    status === "done" && ready && !stopped && !counts.needs_scale &&
+      notice("good", "The analysis is finished.", link("editor", "See the outlines", ""), link("results", "See the results", "primary")),
+  ];
+}
+
+const noteDuplicates = (names) => names.length && toast(`Uploaded twice and counted once: ${names.join(", ")}.`);
+
+/** Other pages link here to ask for a scale, or to tell of duplicates. */
+function followLink() {
+  const query = new URLSearchParams(location.search);
+  const named = (name) => images.filter((image) => query.getAll(name).includes(String(image.id)));
+  history.replaceState(null, "", location.pathname);
+  noteDuplicates(named("twice").map((image) => image.name));
+  for (const image of named("scale")) action(command(() => scaleDialog(image, images)))();
+}
+
+const rows = liveRows(row);
+const list = table(["Image", "Scale", "Analysed area", "Instrument", numberHead("Particles"), "Status", ""], rows.body);
+
+const load = latest(
+  async (signal) => {
+    [sample, images] = await Promise.all([sample ?? api.get(`/samples/${sampleId}`), api.get(`/samples/${sampleId}/images`, {}, signal)]);
+    rows.update(images);
+    $("#image-count").textContent = images.length ? plural(images.length, "image") : "Images";
+    $("#details").textContent = $("#details").title = [sample.lot && `Lot ${sample.lot}`, sample.notes].filter(Boolean).join(" · ");
+    refill($("#notices"), notices());
+    if (!images.length) fill($("#images"), emptyState("images", "No images yet", "Drop this sample's images anywhere on the page. The analysis starts at once."));
+    else if (!list.isConnected) fill($("#images"), list);
+    if (location.search) followLink();
+  },
+  (error) => fill($("#images"), errorState(error, load)),
+);
+
+const duplicates = [];
+const uploader = new Uploader(sampleId, {
+  onImages: (uploaded) => {
+    duplicates.push(...uploaded.filter((image) => image.duplicate).map((image) => image.name));
+    refreshSample();
+  },
+  onDone: () => (noteDuplicates(duplicates.splice(0)), load()),
+});
+onFilesChosen(async (chosen) => uploader.add(await batchesOf(chosen)));
+
+const editDetails = () => detailsDialog({ title: "Sample details", confirm: "Save", sample, submit: (values) => api.patch(`/samples/${sampleId}`, values) });
+$("#edit-details").addEventListener("click", action(command(editDetails)));
+$("#method").addEventListener("click", action(command(() => sampleMethodDialog(sample))));
+watchSample((changed) => {
+  sample = changed;
+  load();
+});

@@ -1,0 +1,44 @@
+/** What Results and Charts share: they follow the sample, and say why when there is nothing to show. */
+import { coalesced } from "../js/api.js";
+import { $, fill, h } from "../js/dom.js";
+import { plural } from "../js/format.js";
+import { refreshHeadline, samplePage, watchSample } from "../js/sample.js";
+import { emptyState, errorState, loadingState, notice } from "../js/ui.js";
+import { showState } from "./state.js";
+
+const imagesLink = (style = "") => h("a", { class: `button ${style}`, href: samplePage("images") }, "Go to the images");
+
+function gaps({ status, image_counts: counts }) {
+  const lost = counts.failed + counts.cancelled + counts.refused;
+  const missing = [counts.needs_scale && `${plural(counts.needs_scale, "image")} with no scale`, lost && `${plural(lost, "file")} that could not be analysed`];
+  return [
+    status === "running" && notice("info", "The analysis is still running, so these numbers are provisional."),
+    missing.some(Boolean) && notice("warn", `Left out of this result: ${missing.filter(Boolean).join(" and ")}.`, imagesLink()),
+  ];
+}
+
+/**
+ * Call `draw` whenever the result may have changed. The page has `#result`, hidden at first, `#gaps` and `#state`.
+ * @param {(sample: any) => Promise<void>} draw
+ */
+export function followResult(draw) {
+  let sample;
+  const update = coalesced(async () => {
+    const headline = await refreshHeadline();
+    if (headline && !headline.images) {
+      const running = sample.status === "running";
+      return showState(running ? loadingState("The first image is being analysed…") : emptyState("images", "No result yet", headline.reason, imagesLink("primary")));
+    }
+    try {
+      await draw(sample);
+      fill($("#gaps"), gaps(sample));
+      showState(null);
+    } catch (error) {
+      showState(errorState(error, update));
+    }
+  });
+  watchSample((changed) => {
+    sample = changed;
+    update();
+  });
+}

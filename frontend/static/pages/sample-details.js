@@ -1,0 +1,16 @@
+/** The dialog for a sample's name, lot and notes. */
+import { h } from "../js/dom.js";
+import { dialog, field } from "../js/ui.js";
+
+/**
+ * @param {{ title: string, confirm: string, sample?: any, extra?: Element, submit: (values: any) => any }} options
+ */
+export function detailsDialog({ sample = {}, extra, ...options }) {
+  const body = [
+    field("Name", h("input", { name: "name", required: true, value: sample.name })),
+    field("Lot", h("input", { name: "lot", value: sample.lot })),
+    field("Notes", h("textarea", { name: "notes", rows: 3 }, sample.notes), "They are printed in the report."),
+    extra,
+  ];
+  return dialog({ body, ...options });
+}

@@ -1,0 +1,53 @@
+/** Tables, and the buttons that page through a long one. */
+import { fill, h, icon } from "../js/dom.js";
+import { fixed } from "../js/format.js";
+
+/** @param {import("../js/dom.js").Child} content */
+export const numberCell = (...content) => h("td", { class: "number" }, content);
+
+/** @param {string} title */
+export const numberHead = (title) => h("th", { class: "number", scope: "col" }, title);
+
+/** @param {(string | Element)[]} heads An empty string heads a column of buttons. @param {Element | Element[]} rows */
+export function table(heads, rows) {
+  const head = (title) => h("th", { scope: "col" }, title || h("span", { class: "visually-hidden" }, "Actions"));
+  const cells = heads.map((title) => (typeof title === "string" ? head(title) : title));
+  const body = Array.isArray(rows) ? h("tbody", {}, rows) : rows;
+  return h("div", { class: "scroll" }, h("table", {}, h("thead", {}, h("tr", {}, cells)), body));
+}
+
+/**
+ * A table body that redraws only the rows whose item changed, so that polling leaves focus and open menus alone.
+ * @param {(item: any) => Element} rowOf
+ */
+export function liveRows(rowOf) {
+  const body = h("tbody");
+  let shown = new Map();
+  const update = (items) => {
+    const next = new Map(items.map((item) => JSON.stringify(item)).map((key, index) => [key, shown.get(key) ?? rowOf(items[index])]));
+    for (const [key, row] of shown) if (!next.has(key)) row.remove();
+    [...next.values()].forEach((row, index) => body.children[index] === row || body.insertBefore(row, body.children[index] ?? null));
+    shown = next;
+  };
+  return { body, update };
+}
+
+/** Fill `element`, and give the focus back to the control with the same `data-key`. */
+export function refill(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  fill(element, ...children);
+  if (key) element.querySelector(`[data-key="${key}"]`)?.focus();
+}
+
+/** @param {{ offset: number, limit: number, total: number }} page @param {(offset: number) => void} go */
+export function pager({ offset, limit, total }, go) {
+  const step = (label, symbol, to, disabled) =>
+    h("button", { type: "button", class: "square", "aria-label": label, "data-key": symbol, disabled, onclick: () => go(to) }, icon(symbol));
+  return h(
+    "div",
+    { class: "row pager" },
+    h("span", { class: "muted" }, `${fixed(offset + 1)} to ${fixed(Math.min(total, offset + limit))} of ${fixed(total)}`),
+    step("Previous page", "chevron-left", Math.max(0, offset - limit), offset === 0),
+    step("Next page", "chevron-right", offset + limit, offset + limit >= total),
+  );
+}
