@@ -24,7 +24,12 @@ class _BoxesAndScores(nn.Module):
         self.detector = detector
 
     def forward(self, tile: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        found = self.detector([tile])[0]
+        images, _ = self.detector.transform([tile])
+        features = {"0": self.detector.backbone(images.tensors)}
+        (proposals,), _ = self.detector.rpn(images, features)
+        # The exported second stage fails without a proposal. This one lies outside the tile, so it finds nothing.
+        proposals = torch.cat([proposals, torch.tensor([[-200.0, -200.0, -199.0, -199.0]])])
+        (found,), _ = self.detector.roi_heads(features, [proposals], images.image_sizes)
         return found["boxes"], found["scores"]
 
 
