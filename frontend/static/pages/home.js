@@ -6,7 +6,7 @@ import { statusBadge, verdictBadge } from "../js/status.js";
 import { action, dialog, emptyState, errorState, field, menu, select, toast } from "../js/ui.js";
 import { detailsDialog } from "./sample-details.js";
 import { liveRows, numberCell, numberHead, pager, refill, table } from "./table.js";
-import { batchesOf, formOf, hasSuffix, onFilesChosen, pickFile, stem, Uploader } from "./upload.js";
+import { batchesOf, formOf, hasSuffix, onFilesChosen, pickFiles, stem, Uploader } from "./upload.js";
 
 const PAGE_SIZE = 25;
 const POLL_MS = 1500;
@@ -142,6 +142,6 @@ $("#search").addEventListener("input", () => goTo(0));
 $("#archived").addEventListener("change", () => goTo(0));
 $("#new").addEventListener("click", action(create));
 $("#example").addEventListener("click", action(async () => open(await api.post("/samples/example"))));
-$("#import").addEventListener("click", action(() => pickFile([".zip"]).then((file) => file && importArchive(file))));
+$("#import").addEventListener("click", action(() => pickFiles([".zip"]).then(([file]) => file && importArchive(file))));
 // Unlike a plain call, this also fires when Back brings the page out of the browser's cache.
 addEventListener("pageshow", load);

@@ -6,9 +6,10 @@ import { refreshSample, sampleId, samplePage, watchSample } from "../js/sample.j
 import { action, badge, dialog, emptyState, errorState, menu, notice, toast } from "../js/ui.js";
 import { areaDialog, scaleDialog, scaleText } from "./corrections.js";
 import { sampleMethodDialog } from "./method-form.js";
+import { importOutlines } from "./outline-import.js";
 import { detailsDialog } from "./sample-details.js";
 import { liveRows, numberCell, numberHead, refill, table } from "./table.js";
-import { batchesOf, formOf, onFilesChosen, pickFile, Uploader } from "./upload.js";
+import { batchesOf, onFilesChosen, Uploader } from "./upload.js";
 
 const STATUSES = {
   queued: ["", "Waiting", "clock"],
@@ -30,16 +31,7 @@ const command = (work) => async () => {
 };
 const button = (label, work, attributes = {}) => h("button", { "data-key": label, ...attributes, onclick: action(command(work)) }, label);
 
-async function importOutlines(image) {
-  const file = await pickFile((await api.get("/about")).import_suffixes);
-  if (!file) return;
-  await dialog({
-    title: `Import outlines into ${image.name}?`,
-    body: h("p", {}, `The outlines in ${file.name} take the place of the model's, and are classified and measured in the same way. Your edits are kept.`),
-    confirm: "Import",
-    submit: () => api.post(`/images/${image.id}/outlines`, formOf("file", file)),
-  });
-}
+const importInto = async (targets) => importOutlines(targets, (await api.get("/about")).import_suffixes);
 
 function analyseAgain(image) {
   const choice = (value, label) => h("label", { class: "check" }, h("input", { type: "radio", name: "edits", value, checked: value === "keep" }), label);
@@ -68,7 +60,8 @@ function actionsOf(image) {
   const toggle = image.excluded ? ["Include in the result", "eye", "include_image"] : ["Exclude from the result", "eye-off", "exclude_image"];
   const readable = [
     busy ? item("Cancel the analysis", "ban", () => api.post(`${path}/cancel`)) : item("Analyse again…", "refresh-cw", () => analyseAgain(image)),
-    item("Import outlines…", "upload", () => importOutlines(image)),
+    item("Import outlines…", "upload", () => importInto([image])),
+    image.imported_from && item("Use the model's outlines", "rotate-ccw", () => api.post(`${path}/analyses`, { use_model: true })),
     image.has_outlines && item(toggle[0], toggle[1], () => api.post(`${path}/edits`, { kind: toggle[2] })),
     image.scale_corrected && item("Use the file's own scale", "rotate-ccw", () => api.delete(`${path}/scale`)),
     image.area_corrected && item("Use the file's own area", "rotate-ccw", () => api.delete(`${path}/area`)),
@@ -109,7 +102,12 @@ function thumbnail({ id, width, height, area }) {
 function row(image) {
   const { instrument, working_distance: distance, detector, voltage, magnification, date } = image.instrument ?? {};
   const href = image.has_outlines ? samplePage("editor", { image: image.id }) : null;
-  const remarks = [image.side_files.length > 0 && `With ${image.side_files.join(", ")}`, ...image.notes];
+  const remarks = [
+    image.side_files.length > 0 && `With ${image.side_files.join(", ")}`,
+    image.duplicate_names.length > 0 && `Also uploaded as ${image.duplicate_names.join(", ")}; counted once`,
+    image.imported_from && `Outlines from ${image.imported_from}`,
+    ...image.notes,
+  ];
   const name = h("div", {}, h(href ? "a" : "span", { href }, image.name), remarks.map(aside), image.error && h("div", { class: "small problem" }, image.error));
   const settings = [detector, voltage, distance && `WD ${distance}`, magnification].filter(Boolean).join(" · ");
   const retry = ["failed", "cancelled"].includes(image.status) && button("Retry", () => api.post(`/images/${image.id}/analyses`, {}), { class: "link" });
@@ -170,6 +168,7 @@ const load = latest(
     rows.update(images);
     $("#image-count").textContent = images.length ? plural(images.length, "image") : "Images";
     $("#details").textContent = $("#details").title = [sample.lot && `Lot ${sample.lot}`, sample.notes].filter(Boolean).join(" · ");
+    $("#import").hidden = !images.some((image) => image.area);
     refill($("#notices"), notices());
     if (!images.length) fill($("#images"), emptyState("images", "No images yet", "Drop this sample's images anywhere on the page. The analysis starts at once."));
     else if (!list.isConnected) fill($("#images"), list);
@@ -190,6 +189,7 @@ onFilesChosen(async (chosen) => uploader.add(await batchesOf(chosen)));
 
 const editDetails = () => detailsDialog({ title: "Sample details", confirm: "Save", sample, submit: (values) => api.patch(`/samples/${sampleId}`, values) });
 $("#edit-details").addEventListener("click", action(command(editDetails)));
+$("#import").addEventListener("click", action(command(() => importInto(images.filter((image) => image.area)))));
 $("#method").addEventListener("click", action(command(() => sampleMethodDialog(sample))));
 watchSample((changed) => {
   sample = changed;

@@ -9,7 +9,7 @@ import { action, notice, toast } from "../js/ui.js";
 /** @param {File} file @param {string[]} suffixes */
 export const hasSuffix = (file, suffixes) => suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix));
 
-/** @param {File} file */
+/** @param {{ name: string }} file */
 export const stem = (file) => file.name.replace(/\.[^.]*$/, "");
 
 /** @param {FileSystemEntry} entry @returns {Promise<Chosen[]>} */
@@ -58,11 +58,11 @@ export function onFilesChosen(take) {
   });
 }
 
-/** Open the file picker for one file. Resolves to null when it is dismissed. @param {string[]} suffixes */
-export function pickFile(suffixes) {
-  const input = h("input", { type: "file", accept: suffixes.join() });
+/** Open the file picker. Resolves to no files when it is dismissed. @param {string[]} suffixes @returns {Promise<File[]>} */
+export function pickFiles(suffixes, { multiple = false } = {}) {
+  const input = h("input", { type: "file", accept: suffixes.join(), multiple });
   input.click();
-  return new Promise((resolve) => (input.onchange = input.oncancel = () => resolve(input.files[0] ?? null)));
+  return new Promise((resolve) => (input.onchange = input.oncancel = () => resolve([...input.files])));
 }
 
 /** @param {string} name @param {...File} files */
