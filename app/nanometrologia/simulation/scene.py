@@ -1,9 +1,12 @@
 """One simulated image with its truth."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from nanometrologia.micrograph.model import Area, Micrograph, Scale
 from nanometrologia.simulation.deposit import Deposit
 from nanometrologia.simulation.render import render
 from nanometrologia.simulation.settings import SceneSettings
@@ -15,6 +18,14 @@ class Scene:
     pixels: np.ndarray
     particles: list[TrueParticle]
     settings: SceneSettings
+
+    @cached_property
+    def micrograph(self) -> Micrograph:
+        checksum, size_nm = hashlib.sha256(self.pixels.tobytes()).hexdigest(), self.settings.pixel_size_nm
+        area = Area(0, 0, self.settings.width, self.settings.height, "whole image")
+        return Micrograph(
+            f"simulated-{checksum[:8]}", checksum, self.pixels, area, Scale(size_nm, size_nm, "simulated")
+        )
 
 
 def lay_down(rng: np.random.Generator, settings: SceneSettings) -> Deposit:

@@ -1,11 +1,14 @@
-"""Train a whole model pack from a recipe. Every stage keeps its result in the work folder and is not run twice."""
+"""Train a whole model pack from a recipe.
+
+Every stage keeps its result in a folder named after the settings that it depends on. So a run that is started again
+resumes, and a changed recipe repeats only the stages that the change bears on.
+"""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal
 
 import torch
 
@@ -22,7 +25,7 @@ from nanometrologia.training.scoring import score_pack
 from nanometrologia.training.segmenter import segmenter_loss
 from nanometrologia.training.variance import collect_errors, fit_error_model
 
-Kept = TypeVar("Kept")
+Stage = Literal["detector", "unet", "harvest", "classifier", "errors", "variance"]
 
 
 @dataclass
@@ -33,7 +36,6 @@ class PackBuilder:
     out: Path
 
     def build(self) -> Manifest:
-        self.work.mkdir(parents=True, exist_ok=True)
         self.out.mkdir(parents=True, exist_ok=True)
         detector = self.detector()
         unets = [self.unet(member) for member in range(self.recipe.unet.members)]
@@ -62,17 +64,20 @@ class PackBuilder:
     def detector(self) -> Path:
         schedule, path = self.recipe.detector, self.out / "detector.onnx"
         build = partial(networks.detector, pretrained=schedule.pretrained)
-        export_detector(self._fit("detector", build, detector_loss(self._corpus, schedule.batch), schedule), path)
+        loss = detector_loss(self._corpus, schedule.batch)
+        export_detector(self._trainer("detector").fit("detector", build, loss, schedule), path)
         return path
 
     def unet(self, member: int) -> Path:
         name, schedule = f"unet-{member}", self.recipe.unet
-        network = self._fit(name, networks.Segmenter, segmenter_loss(self._corpus, schedule.batch), schedule)
+        loss = segmenter_loss(self._corpus, schedule.batch)
+        network = self._trainer("unet").fit(name, networks.Segmenter, loss, schedule)
         return self._export(name, network, torch.rand(2, 2, CROP_PX, CROP_PX))
 
     def classifier(self, member: int) -> Path:
         name, schedule = f"classifier-{member}", self.recipe.classifier
-        network = self._fit(name, networks.Classifier, classifier_loss(self._harvest, schedule.batch), schedule)
+        loss = classifier_loss(self._harvest, schedule.batch)
+        network = self._trainer("classifier").fit(name, networks.Classifier, loss, schedule)
         return self._export(name, network, torch.rand(2, 2, CROP_PX, CROP_PX))
 
     def variance(self, detector: Path, unets: list[Path], classifiers: list[Path]) -> Path:
@@ -88,13 +93,32 @@ class PackBuilder:
             threads=torch.get_num_threads(),
         )
         rng = corpus.stream(self.recipe.seed, "errors", 0)
-        errors = self._kept("errors", lambda: collect_errors(rng, self._scenes("variance"), draft))
-        network = fit_error_model(Trainer(self.recipe.seed, self.work), errors, self.recipe.variance)
+        path = self._folder("errors") / "errors.pickle"
+        errors = corpus.kept(path, lambda: collect_errors(rng, self._scenes("variance"), draft))
+        network = fit_error_model(self._trainer("variance"), errors, self.recipe.variance)
         return self._export("variance", network, torch.from_numpy(errors.features[:2]))
 
-    @property
-    def _fit(self) -> Callable[..., torch.nn.Module]:
-        return Trainer(self.recipe.seed, self.work).fit
+    def _trainer(self, stage: Stage) -> Trainer:
+        return Trainer(self.recipe.seed, self._folder(stage))
+
+    def _folder(self, stage: Stage) -> Path:
+        recipe = self.recipe
+        examples = recipe.seed, recipe.data, recipe.scenes.outlining
+        # One more member leaves the others as they are.
+        unet, classifier = (schedule.model_dump(exclude={"members"}) for schedule in (recipe.unet, recipe.classifier))
+        outlines = *examples, recipe.detector, unet, recipe.scenes.classifying
+        errors = *outlines, recipe.unet, recipe.classifier, recipe.scenes.variance, recipe.settings.least_score
+        depends_on = {
+            "detector": (*examples, recipe.detector),
+            "unet": (*examples, unet),
+            "harvest": outlines,
+            "classifier": (*outlines, classifier),
+            "errors": errors,
+            "variance": (*errors, recipe.variance),
+        }
+        folder = self.work / f"{stage}-{hashlib.sha256(repr(depends_on[stage]).encode()).hexdigest()[:8]}"
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
 
     @cached_property
     def _corpus(self) -> corpus.Corpus:
@@ -107,13 +131,11 @@ class PackBuilder:
             detector, unet = _network(self.out / "detector.onnx"), _network(self.out / "unet-0.onnx")
             return harvest(corpus.stream(self.recipe.seed, "harvest", 0), examples, detector, unet)
 
-        return self._kept("harvest", gather)
+        return corpus.kept(self._folder("harvest") / "harvest.pickle", gather)
 
     def _scenes(self, purpose: str) -> list[corpus.Example]:
+        self.work.mkdir(parents=True, exist_ok=True)
         return corpus.simulated_examples(self.recipe.seed, purpose, getattr(self.recipe.scenes, purpose), self.work)
-
-    def _kept(self, name: str, make: Callable[[], Kept]) -> Kept:
-        return corpus.kept(self.work / f"{name}.pickle", make)
 
     def _export(self, name: str, network: torch.nn.Module, example: torch.Tensor) -> Path:
         export(network, example, self.out / f"{name}.onnx")
