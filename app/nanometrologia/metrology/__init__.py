@@ -1,8 +1,13 @@
 """From particles to a result: measurands, counting, the distribution, its uncertainty budget and the verdicts."""
 
+from nanometrologia.metrology.comparison import compare
+from nanometrologia.metrology.counting import STATUS_LABELS, SampleImage, Status
+from nanometrologia.metrology.listing import PARTICLE_COLUMNS
 from nanometrologia.metrology.measurands import LABELS, UNITS, Measurand, measure_outlines
 from nanometrologia.metrology.messages import MESSAGES, Message
 from nanometrologia.metrology.method import Limit, Method, PackInfo, Statistic, Validation, Weighting
+from nanometrologia.metrology.particle_errors import particle_density
+from nanometrologia.metrology.result import Result, evaluate
 from nanometrologia.metrology.rounding import round_to_uncertainty
 from nanometrologia.metrology.summary import (
     CHART_NAMES,
@@ -17,11 +22,14 @@ from nanometrologia.metrology.summary import (
     Summary,
     Verdict,
 )
+from nanometrologia.metrology.table import ParticleTable, measure_particles
 
 __all__ = [
     "CHART_NAMES",
     "LABELS",
     "MESSAGES",
+    "PARTICLE_COLUMNS",
+    "STATUS_LABELS",
     "TERMS",
     "UNITS",
     "Chart",
@@ -35,12 +43,20 @@ __all__ = [
     "Method",
     "PackInfo",
     "ParticleDensity",
+    "ParticleTable",
+    "Result",
     "Review",
+    "SampleImage",
     "Statistic",
+    "Status",
     "Summary",
     "Validation",
     "Verdict",
     "Weighting",
+    "compare",
+    "evaluate",
     "measure_outlines",
+    "measure_particles",
+    "particle_density",
     "round_to_uncertainty",
 ]

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+from nanometrologia.metrology.measurands import LABELS
+
 MESSAGES = {
     # The criteria
     "eu_nanomaterial": "EU Recommendation 2022/C 229/01 (nanomaterial)",
@@ -31,6 +33,8 @@ MESSAGES = {
     "been missed. Use a higher magnification.",
     "uncertainty_incomplete": "The uncertainty pass has not seen {missing} of the counted particles, so the ensemble, "
     "blur and segmentation terms are not evaluated and the intervals are too narrow.",
+    "size_range_too_narrow": "The method's size range leaves out {percent:.0f} % of the particles, but the criterion "
+    "is about all of them. Widen the range.",
     "interval_spans_limit": "The 95 % interval, {low:.4g} to {high:.4g}, includes the limit of {limit:g}.",
     # Caveats
     "top_view": "A top view does not show thickness: plates can be thinner than their minimum Feret diameter.",
@@ -65,6 +69,15 @@ MESSAGES = {
     # Comparison
     "medians_differ": "The medians differ: the 95 % interval on their difference excludes zero.",
     "medians_agree": "No difference is shown: the 95 % interval on the difference includes zero.",
+    "too_few_to_compare": "One of the samples has too few particles to have a median.",
+}
+_WORDS = {
+    **{name: f"the {label[0].lower()}{label[1:]}" for name, label in LABELS.items()},
+    **{name: name.upper() for name in ("d10", "d50", "d90")},
+    "mean": "the mean",
+    "sd": "the standard deviation",
+    "fraction_below_100nm": "the fraction at or below 100 nm",
+    "edge_position": "edge position",
 }
 
 
@@ -75,4 +88,9 @@ class Message(BaseModel):
 
 
 def message(code: str, **params: int | float | str) -> Message:
-    return Message(code=code, params=params, text=MESSAGES[code].format(**params))
+    """A parameter that is text holds names joined by ", ". The sentence has their words."""
+    words = {
+        name: ", ".join(_WORDS.get(part, part) for part in value.split(", ")) if isinstance(value, str) else value
+        for name, value in params.items()
+    }
+    return Message(code=code, params=params, text=MESSAGES[code].format(**words))

@@ -1,0 +1,69 @@
+"""The density and the cumulative curve, with 95 % bands that hold at each point."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nanometrologia.metrology.distribution import Z_95, Distribution
+from nanometrologia.metrology.sampling import Fields, Scatter, share_variance, wilson_range
+
+_POINTS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    curve: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+class Curves:
+    """Both curves are sums over narrow bins, so their cost does not grow with particles times points."""
+
+    def __init__(
+        self, distribution: Distribution, fields: Fields, possible: tuple[float, float], shift_u_rel: float
+    ) -> None:
+        """`shift_u_rel` is the uncertainty, besides sampling, of where the whole distribution lies."""
+        self._distribution, self._fields, self._possible = distribution, fields, possible
+        self._shift = Z_95 * shift_u_rel
+        reach = np.exp(np.array([-3, 3]) * max(distribution.bandwidth, 1e-3))
+        low, high = np.clip(distribution.quantiles([0.001, 0.999]) * reach, *possible)
+        self.x = np.geomspace(low, high, _POINTS)
+        bins = np.searchsorted(self.x, distribution.values)  # the first and the last hold what lies beyond
+        count, weights = _POINTS + 1, distribution.weights
+        by_field = np.bincount(fields.labels * count + bins, weights, len(fields.shares) * count)
+        self._by_field = by_field.reshape(-1, count)
+        self._masses, self._squares = self._by_field.sum(axis=0), np.bincount(bins, weights**2, count)
+
+    def cumulative(self) -> Band:
+        count = self._distribution.effective
+        kernel = np.tri(_POINTS, _POINTS + 1)
+        shares = np.minimum(kernel @ self._masses, 1)
+        variance = share_variance((shares * count + 2) / (count + 4))
+        half_width = self._scatter(kernel, variance / (count + 4)).half_width
+        return self._widened(shares, *wilson_range(shares, variance * (Z_95 / half_width) ** 2), largest=1)
+
+    def density(self) -> Band:
+        """By a Gaussian kernel on the logarithms, folded back where the measurand has a bound."""
+        logs = np.log(self.x)
+        step = logs[1] - logs[0]
+        width = max(self._distribution.bandwidth, step)
+        centres = np.append(logs - step / 2, logs[-1] + step / 2)
+        folds = [centres, *(2 * np.log(bound) - centres for bound in self._possible if 0 < bound < np.inf)]
+        kernel = np.sum([np.exp(-(((logs[:, None] - fold) / width) ** 2) / 2) for fold in folds], axis=0)
+        kernel /= width * np.sqrt(2 * np.pi) * self.x[:, None]
+        density, half_width = kernel @ self._masses, self._scatter(kernel).half_width
+        return self._widened(density, density - half_width, density + half_width, largest=np.inf)
+
+    def _scatter(self, kernel: np.ndarray, least_variance: np.ndarray | float = 0.0) -> Scatter:
+        """`kernel` is (points, bins): what a unit of weight in each bin adds to the curve."""
+        influences = kernel - (kernel @ self._masses)[:, None]
+        independent = np.maximum(influences**2 @ self._squares, least_variance)
+        return self._fields.scatter_from(independent, influences @ self._by_field.T)
+
+    def _widened(self, curve: np.ndarray, low: np.ndarray, high: np.ndarray, largest: float) -> Band:
+        factors = np.exp(self._shift * np.linspace(-1, 1, 5))
+        changes = np.interp(factors[:, None] * self.x, self.x, curve) - curve
+        low = curve - np.hypot(curve - low, changes.min(axis=0))
+        high = curve + np.hypot(high - curve, changes.max(axis=0))
+        return Band(curve, np.maximum(low, 0), np.minimum(high, largest))
