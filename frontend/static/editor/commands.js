@@ -84,7 +84,7 @@ export const COMMANDS = {
     cancel: { label: "Cancel", keys: ["Escape"], enabled: () => state.drawing, run: cancelGesture },
     thinner: { label: "Smaller brush", keys: ["["], icon: "minus", repeats: true, enabled: () => currentTool().round, run: () => stepRadius(-1) },
     thicker: { label: "Larger brush", keys: ["]"], icon: "plus", repeats: true, enabled: () => currentTool().round, run: () => stepRadius(1) },
-    tap: { label: "Click at the crosshair", keys: ["T"], run: () => click(centre(), {}) },
+    tap: { label: "Click at the crosshair", keys: ["T"], run: () => click(centre(), { keyboard: true }) },
     tapMore: { label: "Shift-click at the crosshair", keys: ["Shift+T"], run: () => click(centre(), { shiftKey: true }) },
   }),
   ...grouped("Class", {

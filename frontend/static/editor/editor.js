@@ -1,10 +1,13 @@
 /** The editor page. Its address names the image and the particle, so a reload or a shared link comes back to them. */
 import { samplePage } from "../js/sample.js";
 import { toast } from "../js/ui.js";
-import { openImage } from "./images.js";
+import { fetchAhead, neighbour, openImage } from "./images.js";
 import { on, select, selected, state } from "./store.js";
 import { zoomTo } from "./viewer.js";
 import { start } from "./workspace.js";
+
+/** By then the open image has its tiles, and the server has time for the next one. */
+const SETTLED_MS = 1500;
 
 const query = new URLSearchParams(location.search);
 
@@ -27,5 +30,7 @@ on(["opened", "selection"], () => {
     if (state.image) history.replaceState(null, "", samplePage("editor", { image: state.image.id, particle }));
   }, 200);
 });
+
+on("opened", () => setTimeout(() => neighbour(1) && fetchAhead(neighbour(1).id), SETTLED_MS));
 
 start(openLinked);

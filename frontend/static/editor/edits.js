@@ -1,7 +1,8 @@
 /** Making an edit, and what is selected afterwards. */
 import { toast } from "../js/ui.js";
 import { save } from "./outbox.js";
-import { select, state } from "./store.js";
+import { select, selected, state } from "./store.js";
+import { reveal } from "./viewer.js";
 
 const MAKES_PARTICLES = ["add_at", "add_in_box", "draw", "split", "merge"];
 
@@ -17,11 +18,15 @@ export async function makeEdit(edit) {
   // Until the new particle arrives, a class key must not land on the one that was selected before.
   const isNew = MAKES_PARTICLES.includes(edit.kind) || (edit.kind === "brush" && !edit.particle_id);
   if (isNew || edit.kind === "delete") select([]);
-  const { selection } = state;
+  const { image, selection } = state;
   const saved = save(edit);
   for (const listener of editListeners) listener(edit, saved);
   const answer = await saved;
-  if (answer?.particle_ids.length && state.selection === selection) select(answer.particle_ids);
+  if (!answer?.particle_ids.length || state.image?.id !== image.id) return;
+  // An undo must not happen out of sight, even if it took away what was selected.
+  const stepped = ["undo", "redo"].includes(edit.kind);
+  if (state.selection === selection || (stepped && !state.selection.length)) select(answer.particle_ids);
+  if (stepped) reveal(selected());
 }
 
 /** @param {string} kind @param {Record<string, any>} [fields] */

@@ -8,6 +8,8 @@ import { applyChanges, emit, select, state } from "./store.js";
 const POLL_MS = 2000;
 
 let opening = new AbortController();
+/** @type {{ id: number, answer: Promise<any[] | null> } | null} */
+let ahead = null;
 
 /** Hide the image behind a loading, empty or error state, or show it again with null. @param {Node | null} content */
 export function cover(content) {
@@ -27,6 +29,15 @@ export async function loadImages() {
   emit("images");
 }
 
+/** @param {number} id @param {AbortSignal} [signal] */
+const fetchImage = (id, signal) => Promise.all([`/images/${id}`, `/images/${id}/outlines`].map((path) => api.get(path, {}, signal)));
+
+/** Fetch an image that is likely to be opened next. Resolves to it and its outlines, or to null. @param {number} id */
+export function fetchAhead(id) {
+  if (ahead?.id !== id) ahead = { id, answer: fetchImage(id).catch(() => null) };
+  return ahead.answer;
+}
+
 /** Resolves to whether the image is now open. @param {number} id @param {() => any} [retry] Offered if it fails. */
 export async function openImage(id, retry = () => openImage(id)) {
   if (id === state.image?.id) return true;
@@ -35,13 +46,16 @@ export async function openImage(id, retry = () => openImage(id)) {
   Object.assign(state, { image: null, revision: -1, particles: new Map(), regions: [], undo: null, redo: null });
   select([]);
   cover(loadingState("Loading the image…"));
+  const early = ahead?.id === id ? ahead.answer : null;
+  ahead = null;
   try {
-    const paths = [`/images/${id}`, `/images/${id}/outlines`];
-    const [image, changes] = await Promise.all(paths.map((path) => api.get(path, {}, signal)));
-    state.image = image;
+    const [image, changes] = (await early) ?? (await fetchImage(id, signal));
+    signal.throwIfAborted();
+    state.image = (early && state.images.find((listed) => listed.id === id)) || image;
     cover(null);
     emit("opened");
     applyChanges(id, changes);
+    if (early) catchUp();
     return true;
   } catch (error) {
     if (!signal.aborted) cover(errorState(error, retry));

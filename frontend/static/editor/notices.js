@@ -45,9 +45,8 @@ function imageState() {
   if (!has_outlines) return ["info", "This image is being analysed. Its outlines will appear here."];
   if (needs_scale) {
     const link = h("a", { class: "button", href: samplePage("images", { scale: id }) }, "Set the scale");
-    return ["warn", "This image has no scale, so it is left out of the result.", link];
+    return ["warn", `This image has no scale, so it is left out of the result. ${doubt ?? ""}`, link];
   }
-  if (doubt) return ["warn", doubt];
   if (!state.particles.size) return ["info", "There is no outline on this image. To add one, press A and click a particle."];
   return null;
 }

@@ -88,5 +88,10 @@ function repaint(layer, visible) {
 }
 
 on(["opened", "outlines", "appearance"], () => repaint(outlines, true));
-on("outbox", () => outbox.failure && repaint(outlines, true));
+let stuck = false;
+on("outbox", () => {
+  // As a rule the server answers at once, and one painting is enough.
+  if (stuck || outbox.failure) repaint(outlines, true);
+  stuck = outbox.failure !== null;
+});
 on(["outlines", "appearance", "selection"], () => repaint(selection, state.selection.length > 0));

@@ -4,6 +4,7 @@ import { DragPan, PointerInteraction } from "../vendor/ol.js";
 import { appearance, shown } from "./appearance.js";
 import { distance, particleAt, pointsOf } from "./geometry.js";
 import { circle, draw, handles, ring } from "./overlay.js";
+import { showReadout } from "./readout.js";
 import { on, state } from "./store.js";
 import { currentTool, toolbox } from "./tools.js";
 import { onOutline, vertexHandles } from "./vertices.js";
@@ -39,6 +40,7 @@ function show() {
   const under = tool.picks && appearance.outlines && pointer && !drag && !grabbing ? particleAt(shown(), pointer) : null;
   if (under !== hovered) draw("hover", under ? [ring(pointsOf(under.xy))] : []);
   hovered = under;
+  showReadout(pointer, under);
   const cursor = tool.picks ? (grabbing ? "move" : under ? "pointer" : "grab") : "crosshair";
   $("#map").style.cursor = panning ? "grab" : cursor;
 }
@@ -76,10 +78,11 @@ export function cancelGesture() {
 /** @param {Point} point @param {import("./tools.js").Modifiers} modifiers */
 export function click(point, modifiers) {
   const tool = currentTool();
-  if (!state.image || panning || (tool.click && tool.click(point, modifiers) !== false) || !tool.corners) return;
+  if (!state.image || panning) return;
+  if ((!hasCorners() && tool.click && tool.click(point, modifiers) !== false) || !tool.corners) return;
   const near = (corner) => corner && distance(corner, point) < SNAP * resolution();
   if (near(corners.at(-1)) || (tool.corners.closed && near(corners[0]))) finishCorners();
-  else corners.push(point);
+  else if (corners.push(point) === tool.corners.most) finishCorners();
   show();
 }
 

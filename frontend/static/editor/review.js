@@ -5,10 +5,11 @@ import { sampleId, watchSample } from "../js/sample.js";
 import { commandButton } from "./buttons.js";
 import { COMMANDS } from "./commands.js";
 import { editListeners, editSelection, makeEdit } from "./edits.js";
-import { cover, openImage } from "./images.js";
+import { cover, fetchAhead, openImage } from "./images.js";
 import { showEnd, showFailure, showProgress } from "./review-bar.js";
+import { trail } from "./review-trail.js";
 import { on, select, selected, state } from "./store.js";
-import { zoomTo } from "./viewer.js";
+import { preloadTile, zoomTo } from "./viewer.js";
 import { start } from "./workspace.js";
 
 /** @typedef {{ image_key: number, id: number, reason: "class" | "outline" | "audit", done: boolean }} Item */
@@ -26,14 +27,13 @@ let persisting = false;
 const decided = new Set();
 /** @type {Set<string>} */
 const skipped = new Set();
-/** @type {{ imageId: number, item: Item | null }[]} This visit's edits, so that an undo can go back across images. */
-let trail = [];
 
 /** @param {Item} item */
 const nameOf = (item) => `${item.image_key}/${item.id}`;
 
-function nextItem() {
-  const open = (item) => !item.done && !decided.has(nameOf(item)) && !skipped.has(nameOf(item));
+/** @param {string} [besides] The name of one to pass over. */
+function nextItem(besides) {
+  const open = (item) => nameOf(item) !== besides && !item.done && !decided.has(nameOf(item)) && !skipped.has(nameOf(item));
   const queue = review.enough && !persisting ? [] : review.queue;
   return queue.find(open) ?? (review.enough || review.remaining <= skipped.size ? review.audit.items.find(open) : null);
 }
@@ -46,7 +46,16 @@ async function present(item) {
   cover(null);
   select([item.id]);
   zoomTo(selected());
+  prepare(nextItem(nameOf(item)));
   return true;
+}
+
+/** The queue leaps from image to image, so the next one is fetched while the person looks. @param {Item} [item] */
+async function prepare(item) {
+  if (!item || item.image_key === state.image?.id) return;
+  const [image, changes] = (await fetchAhead(item.image_key)) ?? [];
+  const particle = changes?.particles.find(({ id }) => id === item.id);
+  if (particle) preloadTile(image, particle.xy);
 }
 
 async function advance() {
@@ -80,8 +89,8 @@ const refresh = coalesced(async () => {
     if (!current) showFailure(error, refresh);
     return;
   }
-  if (current) showProgress(review, current);
-  else advance();
+  if (!current) return advance();
+  showProgress(review, current);
 });
 
 editListeners.add(async (edit, saved) => {
@@ -90,34 +99,48 @@ editListeners.add(async (edit, saved) => {
   const concerns = current?.image_key === state.image.id && (edit.particle_ids?.includes(current.id) || !state.particles.has(current.id));
   const step = { imageId: state.image.id, item: current };
   const decides = concerns && DECISIONS.includes(edit.kind);
-  trail.push(step);
+  trail.add(step);
   if (decides) {
     decided.add(nameOf(current));
     advance();
   }
   if (await saved) return;
-  trail = trail.filter((other) => other !== step);
+  trail.remove(step);
   if (decides) decided.delete(nameOf(step.item));
 });
 
 async function undo() {
-  const step = trail.at(-1);
+  const step = trail.last();
   if (step?.item) await present(step.item);
   if (step && !(await openImage(step.imageId))) return;
-  trail = trail.filter((other) => other !== step);
+  trail.remove(step);
   if (step?.item) decided.delete(nameOf(step.item));
   makeEdit({ kind: "undo" });
 }
 
 const canUndo = COMMANDS.undo.enabled;
-Object.assign(COMMANDS.undo, { run: undo, enabled: () => trail.length || canUndo() });
+Object.assign(COMMANDS.undo, { run: undo, enabled: () => trail.last() || canUndo() });
 // The audit counts a discarded particle as a disagreement, but cannot see a deleted one.
 Object.assign(COMMANDS.delete, {
   hint: () => "In a review, this gives the particle the class Discard",
   run: () => editSelection("set_class", { particle_class: "discard" }),
 });
 COMMANDS.skip = { group: "Class", label: "Skip", keys: ["Q"], icon: "arrow-right", hint: () => "Leave this one undecided", enabled: () => current, run: skip };
-fill($("#review-answers"), commandButton("confirm", "primary", ["Yes", h("kbd", {}, "Enter")]), commandButton("skip", ""));
+COMMANDS.back = {
+  group: "Move",
+  label: "Back to it",
+  keys: ["G"],
+  icon: "scan",
+  hint: () => "Go back to the particle under review",
+  enabled: () => current && !(current.image_key === state.image.id && state.selection.includes(current.id)),
+  run: () => present(current),
+};
+fill(
+  $("#review-answers"),
+  commandButton("back", "if-enabled"),
+  commandButton("confirm", "primary", ["Yes", h("kbd", {}, "Enter")]),
+  commandButton("skip", ""),
+);
 
 start(() => {
   on("saved", refresh);

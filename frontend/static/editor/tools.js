@@ -1,4 +1,5 @@
 /** The tools: each turns clicks and drags into a selection or an edit. pointer.js feeds them. */
+import { $ } from "../js/dom.js";
 import { significant } from "../js/format.js";
 import { toast } from "../js/ui.js";
 import { boundingExtent } from "../vendor/ol.js";
@@ -10,7 +11,7 @@ import { emit, select, selected, state } from "./store.js";
 import { dragVertex, onOutline, removeVertex } from "./vertices.js";
 
 /** @typedef {import("./store.js").Point} Point */
-/** @typedef {{ shiftKey?: boolean, altKey?: boolean }} Modifiers */
+/** @typedef {{ shiftKey?: boolean, altKey?: boolean, keyboard?: boolean }} Modifiers */
 /** @typedef {{ sketch: (points: Point[]) => any[], finish: (points: Point[]) => void }} Gesture */
 /**
  * @typedef {object} Tool
@@ -20,7 +21,7 @@ import { dragVertex, onOutline, removeVertex } from "./vertices.js";
  * @property {string} hint
  * @property {(point: Point, modifiers: Modifiers) => Gesture | null} [drag] Without a gesture, a drag pans.
  * @property {(point: Point, modifiers: Modifiers) => boolean | void} [click] Returning false leaves it to `corners`.
- * @property {Gesture & { least: number, closed?: boolean }} [corners] A path built click by click.
+ * @property {Gesture & { least: number, most?: number, closed?: boolean }} [corners] A path built click by click.
  * @property {boolean} [picks] Whether the particle under the pointer lights up.
  * @property {boolean} [round] Whether it uses the brush's radius.
  */
@@ -87,14 +88,25 @@ const splitting = editing(
   },
 );
 
+/** @param {Point} point Where the outline is taken hold of. */
+function reshaping(point) {
+  const moveTo = dragVertex(point);
+  return moveTo && editing((points) => moveTo(points.at(-1)));
+}
+
 /** @param {Point[]} points */
-function measured(points) {
+function lengthOf(points) {
   const [start, end] = [points[0], points.at(-1)];
   const { x_nm, y_nm } = state.image.scale ?? { x_nm: 1, y_nm: 1 };
-  const length = Math.hypot((end[0] - start[0]) * x_nm, (end[1] - start[1]) * y_nm);
-  return [labelledLine([start, end], `${significant(length)} ${sizeUnit()}`)];
+  return `${significant(Math.hypot((end[0] - start[0]) * x_nm, (end[1] - start[1]) * y_nm))} ${sizeUnit()}`;
 }
-const measuring = { sketch: measured, finish: (points) => draw("ruler", measured(points)) };
+const measuring = {
+  sketch: (points) => [labelledLine([points[0], points.at(-1)], lengthOf(points))],
+  finish(points) {
+    draw("ruler", measuring.sketch(points));
+    $("#hint").textContent = `Length: ${lengthOf(points)}. Drag to measure another.`;
+  },
+};
 
 /** @type {Record<string, Tool>} */
 export const TOOLS = {
@@ -153,13 +165,17 @@ export const TOOLS = {
     icon: "spline",
     hint: "Select a particle, then drag a handle or the line. Alt-click removes a handle. Zoom in for finer ones.",
     picks: true,
-    click(point, modifiers) {
+    click(point, { altKey, keyboard }) {
       if (!onOutline(point)) pick(point, {});
-      else if (modifiers.altKey) removeVertex(point);
+      else if (altKey) removeVertex(point);
+      else if (keyboard) return false;
     },
-    drag(point) {
-      const moveTo = dragVertex(point);
-      return moveTo && editing((points) => moveTo(points.at(-1)));
+    drag: reshaping,
+    corners: {
+      sketch: (points) => reshaping(points[0])?.sketch(points) ?? [],
+      finish: (points) => reshaping(points[0])?.finish(points),
+      least: 2,
+      most: 2,
     },
   },
   split: {
@@ -189,7 +205,7 @@ export const TOOLS = {
     icon: "ruler",
     hint: "Drag to measure a length. It changes nothing.",
     drag: () => measuring,
-    corners: { ...measuring, least: 2 },
+    corners: { ...measuring, least: 2, most: 2 },
   },
 };
 

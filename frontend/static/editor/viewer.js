@@ -2,7 +2,7 @@
 import { apiUrl } from "../js/api.js";
 import { $ } from "../js/dom.js";
 import { toast } from "../js/ui.js";
-import { buffer, createEmpty, extend, getCenter, MouseWheelZoom, OlMap, PinchZoom } from "../vendor/ol.js";
+import { buffer, containsXY, createEmpty, extend, getCenter, MouseWheelZoom, OlMap, PinchZoom } from "../vendor/ol.js";
 import { Projection, TileGrid, TileImage, TileLayer, View } from "../vendor/ol.js";
 import { on, state } from "./store.js";
 
@@ -56,22 +56,39 @@ export function zoomTo(particles) {
 /** @param {import("./store.js").Particle} particle */
 export const centreOn = (particle) => map.getView().setCenter(flip(getCenter(particle.box)));
 
+/** Bring particles into view, unless one of them is there. @param {import("./store.js").Particle[]} particles */
+export function reveal(particles) {
+  const inView = flipBox(map.getView().calculateExtent());
+  if (particles.length && !particles.some(({ box }) => containsXY(inView, ...getCenter(box)))) centreOn(particles[0]);
+}
+
+/** The greys depend on the file and on its analysed area, so `v` names both and the browser may keep the tile. */
+const tileUrl = ({ id, checksum, area }, level, column, row) =>
+  apiUrl(`/images/${id}/tiles/${level}/${column}/${row}.png`, { v: [checksum.slice(0, 16), ...Object.values(area)].join("-") });
+
+/** Have the browser fetch the full-size tile under a point of any image. @param {any} image @param {number[]} point */
+export function preloadTile(image, [x, y]) {
+  const [column, row] = [Math.min(x, image.width - 1), Math.min(y, image.height - 1)].map((at) => Math.floor(Math.max(0, at) / TILE_PX));
+  new Image().src = tileUrl(image, 0, column, row);
+}
+
 function showTiles() {
-  const { id, width, height } = state.image;
+  const { image } = state;
+  const { width, height } = image;
   const top = Math.max(0, Math.ceil(Math.log2(Math.max(width, height) / TILE_PX)));
   const extent = [0, -height, width, 0];
   const resolutions = Array.from({ length: top + 1 }, (_, z) => 2 ** (top - z));
   const source = new TileImage({
     projection,
     tileGrid: new TileGrid({ extent, origin: [0, 0], resolutions, tileSize: TILE_PX }),
-    tileUrlFunction: ([z, column, row]) => apiUrl(`/images/${id}/tiles/${top - z}/${column}/${row}.png`),
+    tileUrlFunction: ([z, column, row]) => tileUrl(image, top - z, column, row),
     // Pixels stay square when enlarged: an edge is judged on the data, not on its interpolation.
     interpolate: false,
     transition: 0,
   });
   source.on("tileloaderror", () => {
     if (source !== tiles.getSource()) return;
-    toast("Part of the image could not be loaded.", { error: true, action: { label: "Try again", run: showTiles } });
+    toast("Part of the image could not be loaded.", { error: true, action: { label: "Try again", run: () => state.image && showTiles() } });
   });
   tiles.clearRenderer();
   tiles.setProperties({ source, extent });
