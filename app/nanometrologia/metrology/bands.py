@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nanometrologia.metrology.distribution import Z_95, Distribution
-from nanometrologia.metrology.sampling import Fields, Scatter, share_variance, wilson_range
+from nanometrologia.metrology.sampling import Fields, Scatter, Shares
 
 _POINTS = 200
 
@@ -36,12 +36,10 @@ class Curves:
         self._masses, self._squares = self._by_field.sum(axis=0), np.bincount(bins, weights**2, count)
 
     def cumulative(self) -> Band:
-        count = self._distribution.effective
-        kernel = np.tri(_POINTS, _POINTS + 1)
-        shares = np.minimum(kernel @ self._masses, 1)
-        variance = share_variance((shares * count + 2) / (count + 4))
-        half_width = self._scatter(kernel, variance / (count + 4)).half_width
-        return self._widened(shares, *wilson_range(shares, variance * (Z_95 / half_width) ** 2), largest=1)
+        curve = np.minimum(np.cumsum(self._masses[:-1]), 1)
+        shares = Shares(curve, self._distribution.effective)
+        half_width = self._scatter(np.tri(_POINTS, _POINTS + 1), shares.variance).half_width
+        return self._widened(curve, *shares.range(half_width), largest=1)
 
     def density(self) -> Band:
         """By a Gaussian kernel on the logarithms, folded back where the measurand has a bound."""

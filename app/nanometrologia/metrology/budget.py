@@ -55,6 +55,8 @@ class Budget:
         self._fields = Fields(self.distribution.weights, census.image_index[rows], census.centres_px[rows])
         self._weight_per_probability = census.edge_weights[rows] / census.weights.sum()
         self._classifiers = census.column("classifiers")[rows]
+        self._blur_fully_imaged = census.column("blur_fully_imaged")[rows]
+        self._first_of_each_image = np.flatnonzero(np.diff(census.image_index[rows], prepend=-1))
         self._seen = is_seen(census)
         if self._seen:
             self._unets, self._blur, self._error_mean, self._error_sd = (
@@ -143,11 +145,8 @@ class Budget:
 
     def _blur_u(self, per_probability: np.ndarray, per_log_size: np.ndarray, blur_px: float) -> float:
         """Each image has one blur, which moves its particles' sizes and classes together."""
-        census = self._census
-        of_classes = census.column("blur_fully_imaged")[census.counted]
-        curves = per_log_size[:, None] * self._blur + per_probability[:, None] * of_classes
-        first_rows = np.flatnonzero(np.diff(census.image_index[census.counted], prepend=-1))
-        return _length(blur_u(np.add.reduceat(curves, first_rows), blur_px))
+        curves = per_log_size[:, None] * self._blur + per_probability[:, None] * self._blur_fully_imaged
+        return _length(blur_u(np.add.reduceat(curves, self._first_of_each_image), blur_px))
 
     def _rule_bias(self, statistic: Statistic, linear: Linearised) -> float:
         """A biased counting rule's distance from the weighted one."""

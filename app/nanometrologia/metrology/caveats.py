@@ -37,9 +37,8 @@ def caveats(census: Census) -> Iterator[Message]:
         yield message("size_range", count=count)
     if method.counting_rule != "weighted":
         yield message("biased_rule")
-    if (pixels_nm := [float(image.coarser_nm) for image in used]) and max(pixels_nm) > _MIXED_PIXEL_SIZES * min(
-        pixels_nm
-    ):
+    pixels_nm = [float(image.coarser_nm) for image in used]
+    if used and max(pixels_nm) > _MIXED_PIXEL_SIZES * min(pixels_nm):
         yield message("mixed_magnifications", finest_nm=min(pixels_nm), coarsest_nm=max(pixels_nm))
     if count := int((census.edge_weights[counted] > _HEAVY_EDGE_WEIGHT).sum()):
         yield message("large_for_frame", count=count, weight=_HEAVY_EDGE_WEIGHT)

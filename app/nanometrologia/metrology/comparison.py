@@ -6,9 +6,10 @@ from nanometrologia.metrology.distribution import Z_95
 from nanometrologia.metrology.measurands import UNITS, Measurand
 from nanometrologia.metrology.messages import message
 from nanometrologia.metrology.result import Result
-from nanometrologia.metrology.summary import TERMS, UNKNOWN, Comparison, Estimate, Term
+from nanometrologia.metrology.summary import TERMS, UNKNOWN, Comparison, Difference, Estimate, Term
 
 _OF_THE_INSTRUMENT: dict[Term, str] = {"calibration": "calibration_u_rel", "edge_position": "edge_position_u_nm"}
+_MESSAGES = {"different": "medians_differ", "not_different": "medians_agree", "too_few": "too_few_to_compare"}
 
 
 def compare(first: Result, second: Result, measurand: Measurand = "feret_min_nm") -> Comparison:
@@ -23,23 +24,18 @@ def compare(first: Result, second: Result, measurand: Measurand = "feret_min_nm"
     without = dict.fromkeys(_OF_THE_INSTRUMENT[term] for term in shared)
     own = [result.estimate(measurand, "d50", result.method.model_copy(update=without)) for result in (first, second)]
     difference = _difference(medians, own, shared)
-    outcome, said = "too_few", message("too_few_to_compare")
+    outcome: Difference = "too_few"
     if difference.interval_95:
-        differ = not difference.interval_95[0] <= 0 <= difference.interval_95[1]
-        outcome, said = (
-            ("different", message("medians_differ")) if differ else ("not_different", message("medians_agree"))
-        )
-    return Comparison.model_validate(
-        {
-            "measurand": measurand,
-            "unit": UNITS[measurand],
-            "first": medians[0],
-            "second": medians[1],
-            "difference": difference,
-            "shared_calibration": shared_calibration,
-            "outcome": outcome,
-            "message": said,
-        }
+        outcome = "not_different" if difference.interval_95[0] <= 0 <= difference.interval_95[1] else "different"
+    return Comparison(
+        measurand=measurand,
+        unit=UNITS[measurand],
+        first=medians[0],
+        second=medians[1],
+        difference=difference,
+        shared_calibration=shared_calibration,
+        outcome=outcome,
+        message=message(_MESSAGES[outcome]),
     )
 
 

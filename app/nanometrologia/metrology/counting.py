@@ -85,9 +85,11 @@ class Census:
     def __init__(self, images: Iterable[SampleImage], method: Method) -> None:
         self.images = sorted(images, key=lambda image: (image.checksum, image.name))
         self.method = method
+        self._columns: dict[str, np.ndarray] = {}
         self.detected = np.array([len(image.table) for image in self.images], int)
         self.image_index = np.repeat(np.arange(len(self.images)), self.detected)
         self.p_fully_imaged, self.classes = self.column("p_fully_imaged"), self.column("classes")
+        self.has_evidence = self.column("has_evidence")
         powers = np.array([image.scale.x_nm for image in self.images], float)[:, None] ** LENGTH_POWERS
         self.values = self.column("sizes") * self.each(powers)
         """(particles, measurands), in nm."""
@@ -127,7 +129,15 @@ class Census:
         return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
 
     def column(self, name: str, measurand: int | None = None) -> np.ndarray:
-        """A field of `ParticleTable`. Where tables differ in their number of members, the missing ones are zero."""
+        """A field of `ParticleTable`, or one measurand's part of it. Do not write to it."""
+        if measurand is not None:
+            return self._joined(name, measurand)
+        if name not in self._columns:
+            self._columns[name] = self._joined(name, None)
+        return self._columns[name]
+
+    def _joined(self, name: str, measurand: int | None) -> np.ndarray:
+        """Where tables differ in their number of members, the missing ones are zero."""
         parts = [getattr(image.table, name) for image in self.images] or [getattr(_NO_PARTICLES, name)]
         if measurand is not None:
             parts = [part[:, measurand] for part in parts]
@@ -140,7 +150,7 @@ class Census:
         """What the rule makes of each particle's class, from 0 to 1."""
         if rule == "weighted":
             return self.p_fully_imaged * (self.p_fully_imaged >= LEAST_PROBABILITY)
-        kept = self.p_fully_imaged >= THESIS_PROBABILITY if rule == "thesis" else self.has_class("discard") == 0
+        kept = self.p_fully_imaged >= THESIS_PROBABILITY if rule == "thesis" else ~self.has_class("discard")
         return kept.astype(float)
 
     def weights_under(self, rule: CountingRule) -> np.ndarray:
@@ -164,10 +174,6 @@ class Census:
     def under_10_px(self) -> np.ndarray:
         pixel_nm = self.each(np.array([image.coarser_nm for image in self.images], float))
         return self.values[:, FERET_MIN] < RESOLUTION_LIMIT_PX * pixel_nm
-
-    @cached_property
-    def has_evidence(self) -> np.ndarray:
-        return self.column("has_evidence")
 
     def share_of(self, chosen: np.ndarray) -> float:
         """The chosen particles' share of the total weight."""

@@ -49,6 +49,10 @@ class Result:
         self._latest_budget: dict[Measurand, Budget] = {}
         self._latest_charts: dict[tuple[Measurand, Weighting], Charts] = {}
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        """Another process gets the inputs alone."""
+        return Result, (self.images, self.method, self.pack)
+
     @cached_property
     def _census(self) -> Census:
         return Census(self.images, self.method)

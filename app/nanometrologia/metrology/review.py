@@ -11,7 +11,7 @@ from nanometrologia.metrology.distribution import Distribution
 from nanometrologia.metrology.measurands import FERET_MIN
 from nanometrologia.metrology.messages import message
 from nanometrologia.metrology.sampling import share_variance
-from nanometrologia.metrology.summary import Audit, Review, ReviewItem
+from nanometrologia.metrology.summary import Audit, AuditOutcome, Review, ReviewItem
 
 NEGLIGIBLE_SHARE = 0.2
 """Of the median's u. A term this small widens the interval by 2 %."""
@@ -96,12 +96,13 @@ def _audit(census: Census, rows: np.ndarray, items: list[ReviewItem]) -> Audit:
     checked = rows[census.column("decided")[rows]]
     model = census.column("model_p_fully_imaged")[checked]
     disagreed = int(((model >= 0.5) != (census.p_fully_imaged[checked] >= 0.5)).sum())
-    tally = {"checked": len(checked), "disagreed": disagreed, "expected": float(np.minimum(model, 1 - model).sum())}
-    if len(checked) < len(rows):
-        said = message("audit_pending", left=len(rows) - len(checked), total=len(rows))
-        return Audit.model_validate({**tally, "items": items, "outcome": "pending", "message": said})
+    expected = float(np.minimum(model, 1 - model).sum())
     # One disagreement may be the person's own slip.
-    surprising = disagreed > 1 and pdtrc(disagreed - 1, tally["expected"]) < _AUDIT_FALSE_ALARMS
-    outcome = "failed" if surprising else "passed"
-    said = message(f"audit_{outcome}", **tally)
-    return Audit.model_validate({**tally, "items": items, "outcome": outcome, "message": said})
+    surprising = disagreed > 1 and pdtrc(disagreed - 1, expected) < _AUDIT_FALSE_ALARMS
+    outcome: AuditOutcome = "failed" if surprising else "passed"
+    said = message(f"audit_{outcome}", checked=len(checked), disagreed=disagreed, expected=expected)
+    if left := len(rows) - len(checked):
+        outcome, said = "pending", message("audit_pending", left=left, total=len(rows))
+    return Audit(
+        items=items, checked=len(checked), disagreed=disagreed, expected=expected, outcome=outcome, message=said
+    )

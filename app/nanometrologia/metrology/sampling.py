@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from nanometrologia.metrology.distribution import Z_95, effective_count
+from nanometrologia.metrology.distribution import effective_count
 
 _LEAST_FIELDS = 1.3  # in effect; below this one image holds nearly all the weight
 _TILES_ACROSS = 3
@@ -26,16 +26,25 @@ def factor_for_fields(count: ArrayLike) -> np.ndarray:
     return stdtrit(np.maximum(count, 2) - 0.5, 0.975)
 
 
-def wilson_range(share: ArrayLike, count: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's 95 % interval on a share of `count` independent particles."""
-    share, pull = np.asarray(share), Z_95**2 / np.asarray(count)
-    centre, reach = share + pull / 2, np.sqrt(pull * np.maximum(share * (1 - share), 0) + pull**2 / 4)
-    return np.clip((centre - reach) / (1 + pull), 0, share), np.clip((centre + reach) / (1 + pull), share, 1)
-
-
-def share_variance(share: ArrayLike) -> np.ndarray:
+def share_variance(share: np.ndarray) -> np.ndarray:
     """Of one particle's being in or out."""
-    return np.asarray(share) * (1 - np.asarray(share))
+    return share * (1 - share)
+
+
+class Shares:
+    """Shares of `count` particles, which stay uncertain at 0 and at 1 and whose intervals never pass either."""
+
+    def __init__(self, shares: ArrayLike, count: float) -> None:
+        self._shares = np.asarray(shares)
+        self._each = share_variance((self._shares * count + 2) / (count + 4))
+        self.variance = self._each / (count + 4)
+        """Agresti and Coull's, for independent particles."""
+
+    def range(self, half_width: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Wilson's interval, for the number of independent particles that would give this half-width."""
+        shares, pull = self._shares, np.square(half_width) / self._each
+        centre, reach = shares + pull / 2, np.sqrt(pull * share_variance(shares) + pull**2 / 4)
+        return np.clip((centre - reach) / (1 + pull), 0, shares), np.clip((centre + reach) / (1 + pull), shares, 1)
 
 
 @dataclass(frozen=True)

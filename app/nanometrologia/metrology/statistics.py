@@ -7,7 +7,7 @@ import numpy as np
 
 from nanometrologia.metrology.distribution import NANO_LIMIT_NM, Z_95, Distribution
 from nanometrologia.metrology.method import Statistic
-from nanometrologia.metrology.sampling import share_variance, wilson_range
+from nanometrologia.metrology.sampling import Shares
 
 QUANTILES: dict[Statistic, float] = {"d10": 0.1, "d50": 0.5, "d90": 0.9}
 
@@ -66,12 +66,11 @@ def _quantile(distribution: Distribution, share: float) -> Linearised:
 
 
 def _nano_fraction(distribution: Distribution) -> Linearised:
-    value, count = distribution.share_up_to(NANO_LIMIT_NM), distribution.effective
-    # Agresti and Coull's four more particles keep a fraction of 0 or 1 from looking certain.
-    variance = float(share_variance((value * count + 2) / (count + 4)))
+    value = distribution.share_up_to(NANO_LIMIT_NM)
+    share = Shares(value, distribution.effective)
 
     def reweighted(step: float) -> tuple[float, float]:
-        low, high = wilson_range(value, variance * (Z_95 / step) ** 2)
+        low, high = share.range(step)
         return float(low), float(high)
 
     def resized(step: float) -> tuple[float, float]:
@@ -82,7 +81,7 @@ def _nano_fraction(distribution: Distribution) -> Linearised:
         value,
         Response((distribution.values <= NANO_LIMIT_NM) - value, reweighted),
         Response(-distribution.near(NANO_LIMIT_NM), resized),
-        least_variance=variance / (count + 4),
+        least_variance=float(share.variance),
     )
 
 

@@ -15,6 +15,8 @@ Term = Literal[
 TERMS: tuple[Term, ...] = get_args(Term)
 Criterion = Literal["eu_nanomaterial", "efsa_e171", "eu_cosmetics", "user_limit"]
 Outcome = Literal["meets", "fails", "inconclusive"]
+Difference = Literal["different", "not_different", "too_few"]
+AuditOutcome = Literal["pending", "passed", "failed"]
 Family = Literal["lognormal", "normal", "weibull"]
 ChartName = Literal["classes", "boxes", "histogram", "density", "cumulative", "fits", "budget", "size_shape", "images"]
 CHART_NAMES: tuple[ChartName, ...] = get_args(ChartName)
@@ -213,7 +215,7 @@ class Audit(_Shape):
     checked: int
     disagreed: int = Field(description="Checked particles that a person moved into or out of the fully imaged.")
     expected: float = Field(description="How many the model's own probabilities predict.")
-    outcome: Literal["pending", "passed", "failed"]
+    outcome: AuditOutcome
     message: Message
 
 
@@ -236,5 +238,5 @@ class Comparison(_Shape):
     second: Estimate
     difference: Estimate = Field(description="The second median minus the first.")
     shared_calibration: bool
-    outcome: Literal["different", "not_different", "too_few"]
+    outcome: Difference
     message: Message

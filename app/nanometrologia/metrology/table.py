@@ -103,7 +103,8 @@ def measure_particles(
 def _geometry(particles: Sequence[Particle], aspect: float, previous: ParticleTable | None) -> dict[str, np.ndarray]:
     of_aspect = zlib.crc32(np.float64(aspect).tobytes())
     fingerprints = np.array([p.id << 32 | zlib.crc32(p.outline.tobytes(), of_aspect) for p in particles], np.int64)
-    sizes = np.empty((len(particles), len(MEASURANDS)))
+    # Single precision drops the last digits, which depend on the other outlines measured in the same batch.
+    sizes = np.empty((len(particles), len(MEASURANDS)), np.float32)
     rims = np.empty((len(particles), len(_RIM_ANGLES), 2), np.float32)
     fresh = np.ones(len(particles), bool)
     if previous is not None:
