@@ -5,6 +5,7 @@ import sys
 import typer
 
 from nanometrologia.cli.inspect import inspect
+from nanometrologia.cli.measure import measure
 from nanometrologia.cli.simulate import simulate
 from nanometrologia.cli.train import train
 from nanometrologia.errors import NanoMetrologIAError
@@ -17,6 +18,7 @@ def _about() -> None:
     """Measure TiO2 particle sizes in SEM images, with their uncertainty."""
 
 
+app.command()(measure)
 app.command()(inspect)
 app.command()(simulate)
 app.command()(train)

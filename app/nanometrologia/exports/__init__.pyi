@@ -1,7 +1,7 @@
-from .annotations import OutlineKind, annotations_json, outlines_zip
+from .annotations import OutlineKind, annotations_json, write_outlines_zip
 from .csv_files import chart_csv, particles_csv
 from .imagej import label_tiff, roi_zip
-from .importing import IMPORT_SUFFIXES, read_outlines
+from .importing import IMPORT_SUFFIXES, OutlineFile, read_outlines
 from .importing.shapes import MAX_IMPORT_BYTES, OutlineImportError
 from .names import file_name, stem, unique_names
 from .overlay import CLASS_COLOURS, overlay_png
@@ -22,6 +22,7 @@ __all__ = [
     "Language",
     "MeasuredImage",
     "MeasuredSample",
+    "OutlineFile",
     "OutlineImportError",
     "OutlineKind",
     "SampleSummary",
@@ -29,7 +30,6 @@ __all__ = [
     "chart_csv",
     "file_name",
     "label_tiff",
-    "outlines_zip",
     "overlay_png",
     "particles_csv",
     "read_outlines",
@@ -40,4 +40,5 @@ __all__ = [
     "summary_json",
     "unique_names",
     "workbook_xlsx",
+    "write_outlines_zip",
 ]

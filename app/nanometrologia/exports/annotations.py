@@ -1,17 +1,15 @@
 """The outlines of a whole sample: as one COCO file, or as one file for each image."""
 
-import io
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import IO, Literal
 
 from nanometrologia.exports.coco import CocoAnnotation, CocoImage, coco_json
 from nanometrologia.exports.imagej import label_tiff, roi_zip
 from nanometrologia.exports.names import file_name, stem, unique_names
 from nanometrologia.exports.overlay import overlay_png
 from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
-from nanometrologia.micrograph import apply_corrections
 
 OutlineKind = Literal["rois", "labels", "overlays"]
 
@@ -46,7 +44,7 @@ def _labels(image: MeasuredImage) -> bytes:
 
 
 def _overlay(image: MeasuredImage) -> bytes:
-    return overlay_png(apply_corrections(image.load(), scale=image.scale, area=image.area), image.particles)
+    return overlay_png(image.micrograph(), image.particles)
 
 
 _WRITERS: dict[OutlineKind, tuple[str, Callable[[MeasuredImage], bytes]]] = {
@@ -56,12 +54,10 @@ _WRITERS: dict[OutlineKind, tuple[str, Callable[[MeasuredImage], bytes]]] = {
 }
 
 
-def outlines_zip(sample: MeasuredSample, kind: OutlineKind) -> bytes:
+def write_outlines_zip(sample: MeasuredSample, kind: OutlineKind, out: IO[bytes]) -> None:
     """One ROI set, label image or overlay for each image. They are compressed already, so they are only stored."""
     (ending, write), images = _WRITERS[kind], sample.images_by_name
     names = unique_names(file_name(stem(image.name)) + ending for image in images)
-    out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
         for name, image in zip(names, images, strict=True):
             archive.writestr(zipfile.ZipInfo(name, sample.created_at.timetuple()[:6]), write(image))
-    return out.getvalue()

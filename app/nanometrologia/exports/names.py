@@ -26,6 +26,11 @@ def stem(name: str) -> str:
     return _SUFFIX.sub("", name, count=1)
 
 
+def folded(name: str) -> str:
+    """For comparing names: copying between systems changes their case and the form of their accents."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def unique_names(names: Iterable[str]) -> list[str]:
     """The names, with a number on each repeat. Case is ignored, as it is on Windows and macOS.
 
@@ -33,16 +38,16 @@ def unique_names(names: Iterable[str]) -> list[str]:
     ['a.tif', 'A (2).tif', 'b.tif']
     """
     names = list(names)
-    taken = {name.casefold() for name in names}
+    taken = set(map(folded, names))
     last_number: dict[str, int] = {}
     unique = []
     for name in names:
-        key, candidate, base = name.casefold(), name, stem(name)
+        key, candidate, base = folded(name), name, stem(name)
         if key in last_number:
-            while candidate.casefold() in taken:
+            while folded(candidate) in taken:
                 last_number[key] += 1
                 candidate = f"{base} ({last_number[key]}){name[len(base) :]}"
-            taken.add(candidate.casefold())
+            taken.add(folded(candidate))
         else:
             last_number[key] = 1
         unique.append(candidate)

@@ -7,7 +7,7 @@ from datetime import datetime
 from pydantic import AwareDatetime, BaseModel, Field
 
 from nanometrologia.metrology import Result, Summary
-from nanometrologia.micrograph import Area, Micrograph, Scale
+from nanometrologia.micrograph import Area, Micrograph, Scale, apply_corrections
 from nanometrologia.particles import Particle
 
 
@@ -25,6 +25,12 @@ class MeasuredImage:
     """Decodes the image. Writers hold one image at a time, so that memory does not grow with their number."""
     instrument: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    imported_from: str = ""
+    """The file that the outlines came from, when they are not the model's."""
+
+    def micrograph(self) -> Micrograph:
+        """The image with the scale and area that it was measured with."""
+        return apply_corrections(self.load(), scale=self.scale, area=self.area)
 
 
 class EditSummary(BaseModel):
@@ -69,6 +75,7 @@ class ImageDetails(BaseModel):
     area_source: str
     instrument: dict[str, str]
     notes: list[str]
+    imported_from: str = Field(description="The file of outlines; empty when they are the model's.")
 
 
 class LeftOut(BaseModel):
@@ -113,6 +120,7 @@ def summary(sample: MeasuredSample) -> SampleSummary:
                 area_source=image.area.source,
                 instrument=dict(image.instrument),
                 notes=list(image.notes),
+                imported_from=image.imported_from,
             )
             for image in sample.images_by_name
         ],

@@ -158,6 +158,7 @@ def _write_images(sheet: _Sheet, sample: MeasuredSample, result: Summary) -> Non
             "area_source": image.area.source,
             **{name: image.instrument.get(name) for name in INSTRUMENT_FIELDS},
             "notes": " ".join(image.notes),
+            "imported_from": image.imported_from,
             "sha256": record.checksum,
         }
         for image in sample.images_by_name

@@ -1,61 +1,94 @@
 """Outlines from ImageJ, Cellpose and CVAT. Files are read in memory: nothing is unpacked to disk or unpickled."""
 
 import io
+import json
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import PurePosixPath, PureWindowsPath
+from xml.etree import ElementTree
 
 import numpy as np
 
-from nanometrologia.exports.importing import formats
+from nanometrologia.exports.importing.labels import read_label_png, read_label_tiff
+from nanometrologia.exports.importing.listings import Entry, Listing, read_coco, read_cvat
+from nanometrologia.exports.importing.selections import read_cellpose_text, read_rois
 from nanometrologia.exports.importing.shapes import (
     MAX_IMPORT_BYTES,
-    MAX_OUTLINES,
     OutlineImportError,
     Outlines,
     Refusal,
+    check_count,
 )
 
-_READERS = {
-    ".roi": formats.read_roi,
-    ".json": formats.read_coco,
-    ".xml": formats.read_cvat,
-    ".txt": formats.read_cellpose_text,
-    ".tif": formats.read_label_tiff,
-    ".tiff": formats.read_label_tiff,
-    ".png": formats.read_label_png,
-}
-IMPORT_SUFFIXES = (".zip", *_READERS)
+_LISTINGS = {".json": read_coco, ".xml": read_cvat}
+_OF_ONE_IMAGE = {".txt": read_cellpose_text, ".tif": read_label_tiff, ".tiff": read_label_tiff, ".png": read_label_png}
+IMPORT_SUFFIXES = (".zip", ".roi", *_LISTINGS, *_OF_ONE_IMAGE)
+
+
+class OutlineFile:
+    """A file of outlines, parsed once however many images it serves."""
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self.name = name
+        self._served: dict[Entry, str] = {}
+        with self._refusing():
+            self._content = _parse(data, name)
+
+    @property
+    def names_its_images(self) -> bool:
+        return isinstance(self._content, Listing)
+
+    def outlines(self, image_name: str, shape: tuple[int, int]) -> list[np.ndarray]:
+        """Those of one image of `shape` (height, width), as simple rings inside that image."""
+        outlines = Outlines(shape)
+        with self._refusing():
+            entry = self._content.entry_for(image_name) if isinstance(self._content, Listing) else self._content
+            if (first := self._served.setdefault(entry, image_name)) != image_name:
+                raise Refusal(f"the same outlines would serve both {first} and {image_name}")
+            entry.add_to(outlines)
+            if not outlines.found:
+                raise Refusal(f"it has no outline for {image_name}. Boxes, lines and points do not count")
+        return outlines.found
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            raise OutlineImportError(f"{self.name} was not imported: {refusal}.") from None
+        except Exception as error:  # each decoder has its own ways to fail on a damaged file
+            has_place = isinstance(error, json.JSONDecodeError | ElementTree.ParseError | UnicodeDecodeError)
+            cause = f" ({error})" if has_place else ""
+            raise OutlineImportError(
+                f"{self.name} was not imported: it is damaged, or not a {_suffix(self.name)} file of outlines{cause}. "
+                "Export it again."
+            ) from error
 
 
 def read_outlines(data: bytes, file_name: str, *, image_name: str, shape: tuple[int, int]) -> list[np.ndarray]:
-    """The outlines that a file holds for one image of `shape` (height, width), as simple rings inside that image."""
-    outlines, suffix = Outlines(shape), _suffix(file_name)
-    try:
-        if suffix == ".npy":
-            raise Refusal(
-                "Cellpose's _seg.npy is a pickle, which can run code when it is opened. "
-                "In Cellpose, save the masks as PNG or TIFF and import that"
-            )
-        if suffix not in IMPORT_SUFFIXES:
-            raise Refusal(f"outlines are read from {', '.join(IMPORT_SUFFIXES)} files")
-        _check_bytes(len(data))
-        if suffix == ".zip":
-            _read_zip(data, outlines, image_name)
-        else:
-            _READERS[suffix](data, outlines, image_name)
-        if not outlines.found:
-            raise Refusal(f"it has no outline for {image_name}. Boxes, lines and points do not count")
-    except Refusal as refusal:
-        raise OutlineImportError(f"{file_name} was not imported: {refusal}.") from None
-    except Exception as error:  # each decoder has its own ways to fail on a damaged file
-        raise OutlineImportError(
-            f"{file_name} was not imported: it is damaged, or not a {suffix} file of outlines. Export it again."
-        ) from error
-    return outlines.found
+    return OutlineFile(data, file_name).outlines(image_name, shape)
 
 
-def _read_zip(data: bytes, outlines: Outlines, image_name: str) -> None:
-    """ImageJ's RoiSet, or CVAT's download with its one file of annotations."""
+def _parse(data: bytes, name: str) -> Listing | Entry:
+    suffix = _suffix(name)
+    if suffix == ".npy":
+        raise Refusal(
+            "Cellpose's _seg.npy is a pickle, which can run code when it is opened. "
+            "In Cellpose, save the masks as PNG or TIFF and import that"
+        )
+    if suffix not in IMPORT_SUFFIXES:
+        raise Refusal(f"outlines are read from {', '.join(IMPORT_SUFFIXES)} files")
+    _check_bytes(len(data))
+    suffix, files = _unpack(data) if suffix == ".zip" else (suffix, [data])
+    if suffix in _LISTINGS:
+        return _LISTINGS[suffix](files[0])
+    return Entry(name, partial(read_rois, files) if suffix == ".roi" else partial(_OF_ONE_IMAGE[suffix], data))
+
+
+def _unpack(data: bytes) -> tuple[str, list[bytes]]:
+    """The suffix and contents of the ROIs of an ImageJ RoiSet, or of the one file of annotations of a CVAT download."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = []
         for member in archive.infolist():
@@ -65,20 +98,19 @@ def _read_zip(data: bytes, outlines: Outlines, image_name: str) -> None:
             if not path.name.startswith("._"):  # macOS adds one such file for each real one
                 members.append(member)
         chosen = [member for member in members if _suffix(member.filename) == ".roi"]
-        if len(chosen) > MAX_OUTLINES:
-            raise Refusal(f"it has more than the limit of {MAX_OUTLINES:,} outlines for one image")
         if not chosen:
-            chosen = [member for member in members if _suffix(member.filename) in (".json", ".xml")]
+            chosen = [member for member in members if _suffix(member.filename) in _LISTINGS]
             if len(chosen) != 1:
-                raise Refusal(
-                    "it holds neither ROIs nor one file of annotations. Unpack it and import this image's file"
-                )
+                raise Refusal("it holds neither ROIs nor one file of annotations. Unpack it and import its files")
+        check_count(len(chosen))
         _check_bytes(sum(member.file_size for member in chosen))
+        files = []
         for member in chosen:
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack unbounded
                 raise Refusal("it is not an ordinary zip file. Pack it again with the usual (deflate) compression")
             with archive.open(member) as stream:
-                _READERS[_suffix(member.filename)](stream.read(member.file_size), outlines, image_name)
+                files.append(stream.read(member.file_size))
+    return _suffix(chosen[0].filename), files
 
 
 def _check_bytes(size: int) -> None:

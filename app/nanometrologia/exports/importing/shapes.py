@@ -1,5 +1,7 @@
 """Turns the polygons and masks that other programs draw into outlines as the pipeline makes them."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 import shapely
@@ -102,8 +104,7 @@ class Outlines:
         if vertices.ndim != 2 or vertices.shape[1] != 2 or not np.isfinite(vertices).all():
             raise ValueError("an outline is not a list of (x, y)")
         self._count += 1
-        if self._count > MAX_OUTLINES:
-            raise Refusal(f"it has more than the limit of {MAX_OUTLINES:,} outlines for one image")
+        check_count(self._count)
         if len(vertices) > MAX_VERTICES:
             raise Refusal(f"an outline has more than the limit of {MAX_VERTICES:,} vertices")
         low, high = vertices.min(axis=0), vertices.max(axis=0)
@@ -130,6 +131,16 @@ class Outlines:
                 return
             outline = shapely.get_coordinates(parts[shapely.area(parts).argmax()].exterior)[:-1]
         self.found.append(outline)
+
+
+def check_count(count: int) -> None:
+    if count > MAX_OUTLINES:
+        raise Refusal(f"it has more than the limit of {MAX_OUTLINES:,} outlines for one image")
+
+
+def largest(rings: Sequence[np.ndarray]) -> np.ndarray:
+    """A particle has one outline: its holes and stray pieces are left out."""
+    return max(rings, key=lambda ring: shapely.Polygon(ring).area if len(ring) > 2 else 0)
 
 
 def _around(mask: np.ndarray) -> np.ndarray:

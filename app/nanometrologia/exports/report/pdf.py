@@ -17,11 +17,11 @@ from nanometrologia.exports.report.typesetting import typeset
 from nanometrologia.exports.report.words import Language, Words
 from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
 from nanometrologia.metrology import LABELS, Measurand, Verdict
-from nanometrologia.micrograph import apply_corrections
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
 _MAIN_SIZES: tuple[Measurand, ...] = ("feret_min_nm", "ecd_nm")
 _FULL_WIDTH_UP_TO = 2  # images; more are set in two columns
+_MOST_PICTURES = 60  # Typst holds each one decoded, so memory would otherwise grow with the sample
 
 
 def report_pdf(sample: MeasuredSample, *, language: Language = "en", laboratory: Laboratory | None = None) -> bytes:
@@ -92,21 +92,24 @@ def _content(sample: MeasuredSample, words: Words) -> dict[str, Any]:
 def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, Any]:
     columns = 1 if len(sample.images) <= _FULL_WIDTH_UP_TO else 2
     excluded = {record.name for record in sample.result.summary.provenance.images if record.excluded}
+    images = sample.images_by_name
+    count = min(len(images), _MOST_PICTURES)
+    shown = [(place + 1, images[place]) for place in (step * len(images) // count for step in range(count))]
     pictures = [
         {
             **_picture(image, folder / f"{number}.jpg", max_side=1800 // columns),
             "caption": f"{number}. {image.name}" + (f" ({words('record.excluded')})" if image.name in excluded else ""),
         }
-        for number, image in enumerate(sample.images_by_name, 1)
+        for number, image in shown
     ]
     legend = [{"label": words(f"classes.{name}"), "colour": colour} for name, colour in CLASS_COLOURS.items()]
-    return {"picture_columns": columns, "pictures": pictures, "legend": legend}
+    selection = words("record.some_pictures", shown=count, images=len(images)) if count < len(images) else ""
+    return {"picture_columns": columns, "pictures": pictures, "legend": legend, "picture_selection": selection}
 
 
 def _picture(image: MeasuredImage, path: Path, max_side: int) -> dict[str, Any]:
-    micrograph = apply_corrections(image.load(), scale=image.scale, area=image.area)
     # Without full-resolution colour, JPEG washes out lines of one pixel.
-    Image.fromarray(draw_outlines(micrograph, image.particles, max_side)).save(path, quality=72, subsampling=0)
+    Image.fromarray(draw_outlines(image.micrograph(), image.particles, max_side)).save(path, quality=72, subsampling=0)
     width_nm, height_nm = image.width * image.scale.x_nm, image.height * image.scale.y_nm
     bar = ScaleBar.fitting(width_nm)
     return {"file": path.name, "aspect": height_nm / width_nm, "bar": bar.length_nm / width_nm, "bar_label": bar.label}

@@ -12,6 +12,7 @@ from nanometrologia.micrograph import INSTRUMENT_FIELDS
 Facts = list[tuple[str, str]]
 
 _MOST_VALUES = 6
+_QUANTITIES = ("voltage", "working_distance", "magnification")
 
 
 class Records:
@@ -34,16 +35,18 @@ class Records:
 
     def instrument(self) -> Facts:
         words, images, method = self._words, self._sample.images_by_name, self._provenance.method
-        stated = {
-            name: self._values(image.instrument.get(name, words("record.not_stated")) for image in images)
-            for name in INSTRUMENT_FIELDS
-            if name != "date"
-        }
+
+        def condition(image: MeasuredImage, name: str) -> str:
+            text = image.instrument.get(name, words("record.not_stated"))
+            return words.digits(words.phrase(text)) if name in _QUANTITIES else text
+
+        names = [name for name in INSTRUMENT_FIELDS if name != "date"]
+        stated = {name: self._values(condition(image, name) for image in images) for name in names}
         return self._facts(
             **stated,
             pixel_size=self._values(map(self.pixel_size, images)),
-            pixel_size_source=self._values(words.source(image.scale.source) for image in images),
-            area=self._values(words.source(image.area.source) for image in images),
+            pixel_size_source=self._values(words.phrase(image.scale.source) for image in images),
+            area=self._values(words.phrase(image.area.source) for image in images),
             calibration_reference=method.calibration_reference or words("record.not_stated"),
             calibration_u_rel=self._entry(percent(method.calibration_u_rel), "%"),
         )
@@ -101,9 +104,11 @@ class Records:
     def edits(self) -> tuple[list[str], Facts]:
         """Sentences about the manual edits, and their number by kind."""
         words, edits, median = self._words, self._sample.edits, self._summary.statistics.feret_min_nm.d50
+        sources = [image.imported_from for image in self._sample.images_by_name if image.imported_from]
+        sentences = [words("record.imported", count=len(sources), files=self._values(sources))] if sources else []
         if edits is None or not edits.by_kind:
-            return [words("record.no_edits")], []
-        sentences = [words("record.edits", count=sum(edits.by_kind.values()), authors=", ".join(edits.authors))]
+            return [*sentences, words("record.no_edits")], []
+        sentences.append(words("record.edits", count=sum(edits.by_kind.values()), authors=", ".join(edits.authors)))
         if edits.unedited_d50_nm is not None and median.value is not None:
             sentences.append(
                 words(
@@ -125,8 +130,12 @@ class Records:
         return [
             *map(words.message, self._summary.caveats),
             words("record.scope"),
+            *([words("record.imported_caveat")] if any(image.imported_from for image in self._sample.images) else []),
             *(words("record.left_out", name=name, reason=reason) for name, reason in self._sample.left_out),
-            *(words("record.noted", numbers=", ".join(numbers), note=note) for note, numbers in noted.items()),
+            *(
+                words("record.noted", numbers=", ".join(numbers), note=words.phrase(note))
+                for note, numbers in noted.items()
+            ),
         ]
 
     def pixel_size(self, image: MeasuredImage) -> str:

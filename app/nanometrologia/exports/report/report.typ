@@ -138,7 +138,7 @@
   = #words.micrographs
   #block(sticky: true, {
     data.legend.map(entry => box[#box(width: 9pt, height: 5pt, fill: rgb(..entry.colour)) #entry.label]).join(h(1.1em, weak: true))
-    note(words.micrographs_note)
+    note[#words.micrographs_note #data.picture_selection]
   })
   #let column-width = (174mm - 4mm * (data.picture_columns - 1)) / data.picture_columns
   #grid(

@@ -1,5 +1,6 @@
 """The report's sentences and numbers in one language. The sentences are in en.toml and fr.toml."""
 
+import re
 import string
 import tomllib
 from datetime import UTC, datetime
@@ -12,6 +13,10 @@ from nanometrologia.metrology import LABELS, MESSAGES, STATUS_LABELS, Message, r
 Language = Literal["en", "fr"]
 
 UNKNOWN = "–"
+
+_CODED_PARAMS = {"terms": "terms", "statistic": "statistics", "measurand": "measurands"}
+"""The parameters of messages that are lists of codes, and the section that has their words."""
+_NUMBER = re.compile(r"[\d. ×]+")
 
 
 @cache
@@ -38,13 +43,21 @@ class Words(string.Formatter):
     def message(self, message: Message) -> str:
         if self.language == "en":
             return message.text
-        params = {
-            name: self._phrase(value) if isinstance(value, str) else value for name, value in message.params.items()
-        }
+        params = dict(message.params)
+        for name, section in _CODED_PARAMS.items():
+            if name in params:
+                text = ", ".join(self(f"{section}.{code}") for code in str(params[name]).split(", "))
+                params[name] = text.lower() if section == "terms" else text
+        if "allowed" in params:
+            params["allowed"] = self.digits(str(params["allowed"]).replace(", ", "\N{NO-BREAK SPACE}; "))
         return self(f"messages.{message.code}", **params)
 
-    def _phrase(self, english: str) -> str:
-        """A list of the names of measurands, statistics or budget terms."""
+    def phrase(self, english: str) -> str:
+        """Words that came with an image, such as where its scale is from. Those with no translation stay English."""
+        for template, translation in self._sections.get("phrases", {}).items():
+            if found := re.fullmatch("(.+?)".join(map(re.escape, template.split("{}"))), english):
+                parts = (self.digits(part) if _NUMBER.fullmatch(part) else part for part in found.groups())
+                return translation.format(*parts)
         return english
 
     def format_field(self, value: object, format_spec: str) -> str:

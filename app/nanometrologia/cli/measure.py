@@ -1,0 +1,179 @@
+"""`nanometrologia measure`: image files to tables, outlines and a report."""
+
+import io
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from nanometrologia.exports import MeasuredSample
+
+_SCALE, _OUTPUT = "Scale", "Report and files"
+
+
+class Extra(StrEnum):
+    xlsx = "xlsx"
+    rois = "rois"
+    labels = "labels"
+    overlays = "overlays"
+
+
+def measure(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="FILE|DIR...", readable=False, help="Images, or folders of images.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
+    pixel_size: Annotated[
+        str | None,
+        typer.Option(metavar="NM", rich_help_panel=_SCALE, help="For images that state none: 7.344, 7,344 or 0.5um."),
+    ] = None,
+    prefer: Annotated[
+        Literal["file", "given"] | None,
+        typer.Option(
+            rich_help_panel=_SCALE, help="Which to use when an image states another. Otherwise it is refused."
+        ),
+    ] = None,
+    uncertainty: Annotated[
+        Literal["full", "none"], typer.Option(help="'none' stops after the outlines, and gives no verdict.")
+    ] = "full",
+    method: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Counting rule, calibration and limits, as TOML or JSON.")
+    ] = None,
+    outlines: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE|DIR", help="Measure outlines from ImageJ, Cellpose, CVAT or COCO, not the model's."),
+    ] = None,
+    model: Annotated[
+        Path | None, typer.Option(metavar="PACK", exists=True, file_okay=False, help="Another model pack's folder.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(rich_help_panel=_OUTPUT, help="The sample's name.")] = None,
+    lot: Annotated[str, typer.Option(rich_help_panel=_OUTPUT, help="The sample's lot.")] = "",
+    analyst: Annotated[str, typer.Option(rich_help_panel=_OUTPUT, help="Who measured it.")] = "",
+    laboratory: Annotated[
+        str, typer.Option(envvar="NANOMETROLOGIA_LABORATORY_NAME", rich_help_panel=_OUTPUT, help="Heads the report.")
+    ] = "",
+    logo: Annotated[
+        Path | None,
+        typer.Option(envvar="NANOMETROLOGIA_LABORATORY_LOGO", rich_help_panel=_OUTPUT, help="PNG, JPEG or SVG."),
+    ] = None,
+    language: Annotated[Literal["en", "fr"], typer.Option(rich_help_panel=_OUTPUT, help="The report's.")] = "en",
+    decimal_comma: Annotated[
+        bool, typer.Option("--decimal-comma", rich_help_panel=_OUTPUT, help="CSV for French and German Excel.")
+    ] = False,
+    also: Annotated[
+        list[Extra] | None, typer.Option(rich_help_panel=_OUTPUT, help="One more kind of file. May be repeated.")
+    ] = None,
+) -> None:
+    """Measure images as one sample. Writes particles.csv, annotations.json, summary.json and report.pdf."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from nanometrologia import measuring
+    from nanometrologia.exports import BadLogo, Laboratory
+
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot encode every name
+        sys.stdout.reconfigure(errors="backslashreplace")
+    terminal, errors = (Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True))
+    progress = Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=errors,
+        transient=True,
+        disable=not errors.is_terminal,
+    )
+
+    def track(files: Sequence[Path]) -> Iterator[Path]:
+        _check_writable(out)
+        yield from progress.track(files, description="Measuring")
+
+    try:
+        letterhead = Laboratory(laboratory, logo)
+        with progress:
+            measurement = measuring.measure(
+                paths,
+                pixel_size=pixel_size,
+                prefer=prefer,
+                uncertainty=uncertainty,
+                method=method,
+                outlines=outlines,
+                model=model,
+                name=name,
+                lot=lot,
+                analyst=analyst,
+                track=track,
+                warn=lambda message: errors.print(_printable(message), style="yellow", soft_wrap=True),
+            )
+    except (measuring.InvalidOption, BadLogo) as error:
+        errors.print(_printable(str(error)), soft_wrap=True)
+        raise typer.Exit(2) from None
+    _print_summary(terminal, measurement.sample)
+    with errors.status("Writing the files"):
+        written = measurement.save(
+            out, also=also or (), decimal_comma=decimal_comma, language=language, laboratory=letterhead
+        )
+    terminal.print(_printable(f"\nWrote {', '.join(path.name for path in written)} in {out}"), soft_wrap=True)
+    if measurement.refused:
+        errors.print(f"{len(measurement.refused)} file(s) were refused, as said above, and are not in this result.")
+        raise typer.Exit(1)
+
+
+def _check_writable(folder: Path) -> None:
+    """Before the long work, not after it."""
+    try:
+        folder.expanduser().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder.expanduser()).close()
+    except OSError as error:
+        raise typer.BadParameter(
+            f"{folder} is not a folder to write in: {error.strerror}.", param_hint="--out"
+        ) from None
+
+
+def _printable(text: str) -> str:
+    """A file's name must not be able to steer the terminal."""
+    return "".join(char if char >= "\xa0" or char.isprintable() or char == "\n" else "?" for char in text)
+
+
+def _print_summary(terminal: "Console", sample: "MeasuredSample") -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    from nanometrologia.exports.report.results import Results
+    from nanometrologia.exports.report.words import Words
+
+    summary, words = sample.result.summary, Words("en")
+    results = Results(summary, words)
+    terminal.print(_printable(sample.name), style="bold")
+    terminal.print(results.counted())
+    for figure in results.headline():
+        terminal.print(f"\n{figure.label}: {figure.value}", style="bold")
+        terminal.print("  " + "; ".join(figure.details))
+    tables = [results.statistics(["feret_min_nm", "ecd_nm"]), results.budget(), results.rules()]
+    for table in [*tables, results.tally()] if summary.status == "ok" else [results.tally()]:
+        columns = (
+            Column(title, justify="right" if n >= table.text_columns else "left")
+            for n, title in enumerate(table.header)
+        )
+        shown = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for number, row in enumerate(table.rows):
+            shown.add_row(*row, style="bold" if number in table.strong else None)
+        terminal.print(f"\n{table.title}", style="bold")
+        terminal.print(shown)
+    terminal.print("\nVerdicts", style="bold")
+    told = set()
+    for verdict in summary.verdicts:
+        terminal.print(f"{verdict.title.text}: {verdict.conclusion.text}")
+        for reason in verdict.reasons:
+            if reason.text not in told:
+                terminal.print(f"  {reason.text}")
+            told.add(reason.text)
+    terminal.print("\nCaveats", style="bold")
+    for caveat in [*summary.caveats, *([summary.precision.message] if summary.precision else [])]:
+        if caveat.text not in told:
+            terminal.print(f"- {caveat.text}")

@@ -1,0 +1,147 @@
+"""`measure`: each image through the pipeline, then all of them through metrology."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+from nanometrologia.errors import NanoMetrologIAError
+from nanometrologia.exports import MeasuredImage, MeasuredSample
+from nanometrologia.measuring.errors import NothingMeasured
+from nanometrologia.measuring.files import Intake, Shelf, distinct_names, readable
+from nanometrologia.measuring.measurement import Measurement
+from nanometrologia.measuring.options import AnyPath, check_choice, read_method
+from nanometrologia.measuring.scales import Preference, ScaleChoice
+from nanometrologia.metrology import Method, SampleImage, evaluate, measure_particles
+from nanometrologia.micrograph import Micrograph
+from nanometrologia.pipeline import ModelPack, add_uncertainty, classify_outlines, find_particles, load_pack
+
+if TYPE_CHECKING:
+    from nanometrologia.measuring.imports import Imports
+
+Uncertainty = Literal["full", "none"]
+
+
+def measure(
+    paths: AnyPath | Iterable[AnyPath],
+    *,
+    pixel_size: float | str | None = None,
+    prefer: Preference | None = None,
+    uncertainty: Uncertainty = "full",
+    method: Method | AnyPath | None = None,
+    outlines: AnyPath | None = None,
+    model: AnyPath | None = None,
+    name: str | None = None,
+    lot: str = "",
+    analyst: str = "",
+    track: Callable[[Sequence[Path]], Iterable[Path]] = iter,
+    warn: Callable[[str], object] = warnings.warn,
+) -> Measurement:
+    """Measure image files, or the images directly in folders, as one sample.
+
+    Parameters
+    ----------
+    pixel_size
+        In nm, or text such as "0.5 µm". It is used for images that state none.
+    prefer
+        Which to use when an image states another pixel size than the one given. By default that image is refused.
+    uncertainty
+        "none" stops after the outlines, and leaves each particle's uncertainty unknown.
+    method
+        A `Method`, or a TOML or JSON file of its settings.
+    outlines
+        Another program's outlines to measure in place of the model's: a file, or a folder with one for each image.
+    model
+        The folder of a model pack, in place of the shipped one.
+    track
+        Wraps the list of files to show progress: `tqdm`, for example.
+    warn
+        Is told, as it happens, of each file that is refused or repeats another. The others are still measured.
+    """
+    check_choice("uncertainty", uncertainty, get_args(Uncertainty))
+    scales = ScaleChoice.from_options(pixel_size, prefer)
+    method_name = ""
+    if method is not None and not isinstance(method, Method):
+        method_name, method = readable(Path(method).name), read_method(Path(method))
+    pack = load_pack(Path(model).expanduser() if model else None)
+
+    intake, imports = Intake(warn), None
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    files = intake.image_files(Path(path).expanduser() for path in given)
+    if outlines is not None:
+        from nanometrologia.measuring.imports import Imports  # its libraries take a while to import
+
+        imports = Imports(Path(outlines).expanduser(), files)
+        files = imports.images
+    names = dict(zip(files, distinct_names(files), strict=True))
+    analysis, images = _Analysis(pack, scales, imports, uncertainty), []
+    for path in track(files):
+        images += analysis.of_file(path, names[path], intake)
+    if not images:
+        raise NothingMeasured("No image was measured.")
+    sample = MeasuredSample(
+        name=readable(name or (files[0].resolve().parent.name if len(files) > 1 else names[files[0]])),
+        images=images,
+        result=evaluate([_with_sizes(image) for image in images], method or Method(), pack),
+        created_at=datetime.now(UTC).replace(microsecond=0),
+        created_by=readable(analyst),
+        lot=readable(lot),
+        method_name=method_name,
+        left_out=intake.left_out,
+    )
+    return Measurement(sample, intake.refused)
+
+
+@dataclass(frozen=True)
+class _Analysis:
+    pack: ModelPack
+    scales: ScaleChoice
+    imports: "Imports | None"
+    uncertainty: Uncertainty
+    shelf: Shelf = field(default_factory=Shelf)
+
+    def of_file(self, path: Path, name: str, intake: Intake) -> list[MeasuredImage]:
+        """No pixels outlive this call."""
+        images = []
+        for micrograph in intake.pages(path, name):
+            if intake.is_repeat(micrograph):
+                continue
+            try:
+                images.append(self._of_page(path, micrograph))
+            except NanoMetrologIAError as error:
+                intake.refuse(micrograph.name, str(error))
+            else:
+                intake.accept(micrograph)
+        return images
+
+    def _of_page(self, path: Path, micrograph: Micrograph) -> MeasuredImage:
+        scale, imported_from = self.scales.of(micrograph), ""
+        if self.imports:
+            imported_from, outlines = self.imports.of(micrograph)
+            particles = classify_outlines(micrograph, outlines, self.pack)
+        else:
+            particles = find_particles(micrograph, self.pack)
+        if self.uncertainty == "full":
+            particles = add_uncertainty(micrograph, particles, self.pack)
+        return MeasuredImage(
+            name=micrograph.name,
+            checksum=micrograph.checksum,
+            width=micrograph.pixels.shape[1],
+            height=micrograph.pixels.shape[0],
+            area=micrograph.area,
+            scale=scale,
+            particles=particles,
+            load=partial(self.shelf.take, path.absolute(), micrograph.page, micrograph.checksum),
+            instrument=micrograph.instrument,
+            notes=micrograph.notes,
+            imported_from=imported_from,
+        )
+
+
+def _with_sizes(image: MeasuredImage) -> SampleImage:
+    table = measure_particles(image.particles, image.scale)
+    return SampleImage(name=image.name, checksum=image.checksum, area=image.area, scale=image.scale, table=table)
