@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from nanometrologia.particles import BLUR_WIDTHS_PX
-from nanometrologia.propagation import Mixture, Samples
+from nanometrologia.propagation import Combinations, Mixture, Samples
 
 INTERVAL = (0.025, 0.975)
+SCORE_COLUMNS = "Mean IoU | Worst IoU | Mean SD error (%) | Worst SD error (%)"
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
@@ -19,15 +20,16 @@ def interval_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (ends[:, 1].min(axis=0) - ends[:, 0].max(axis=0)).clip(0) / (ends[:, 1].max(axis=0) - ends[:, 0].min(axis=0))
 
 
-def scores(found: Mixture | Samples, reference: Samples) -> tuple[np.ndarray, np.ndarray]:
+def scores(found: Mixture | Combinations | Samples, reference: Samples) -> tuple[np.ndarray, np.ndarray]:
     """Each output's 95 % interval IoU and the size of its SD's error in per cent."""
     iou = interval_iou(found.quantile(INTERVAL), reference.quantile(INTERVAL))
     return iou, 100 * np.abs(found.sd / reference.sd - 1)
 
 
-def halves(reference: Samples) -> tuple[Samples, Samples]:
-    """Their disagreement is about twice the error of the whole."""
-    return Samples(reference.values[::2]), Samples(reference.values[1::2])
+def summary(results: list[tuple[np.ndarray, np.ndarray]]) -> str:
+    """The cells under `SCORE_COLUMNS`."""
+    iou, sd_error = np.hstack(results)
+    return f"{iou.mean():.3f} | {iou.min():.3f} | {sd_error.mean():.2f} | {sd_error.max():.2f}"
 
 
 def relu_network(layers: Layers) -> Callable[[np.ndarray], np.ndarray]:
@@ -64,7 +66,11 @@ def blur_curves(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
     }
 
 
+def equally_likely_widths(sd: float, count: int) -> np.ndarray:
+    """The middles of `count` equally likely ranges of |N(0, sd²)|: Monte Carlo without its noise."""
+    return sd * ndtri(0.5 + (np.arange(count) + 0.5) / (2 * count))
+
+
 def dense_curves(curves: np.ndarray, sd: float) -> Samples:
-    """The curves at 20,000 equally likely widths: Monte Carlo without its noise."""
-    widths = sd * ndtri(0.5 + (np.arange(20_000) + 0.5) / 40_000)
+    widths = equally_likely_widths(sd, 20_000)
     return Samples(np.array([np.interp(widths, BLUR_WIDTHS_PX, curve) for curve in curves]).T)

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 
 from nanometrologia.propagation import PropagationError, monte_carlo, unscented, wgmprop
-from nanometrologia.propagation.problem import Gaussian
+from nanometrologia.propagation.gaussian import Gaussian
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -75,6 +75,17 @@ def test_a_covariance_spoilt_by_rounding_is_accepted(dtype):
     assert axes.T @ axes == pytest.approx(cov, abs=1e-4)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("rank", [1, 4, 60])
+def test_a_covariance_is_factored_whatever_its_rank_and_units(rank, dtype):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        factor = rng.normal(size=(rank, 60)) * 10.0 ** rng.uniform(-6, 0, (rank, 1)) * 10.0 ** rng.uniform(-9, 9, 60)
+        cov = (factor.T @ factor).astype(dtype).astype(float)
+        axes, sd = Gaussian.of(np.zeros(60), cov).axes, np.sqrt(cov.diagonal())
+        assert np.abs((axes.T @ axes - cov) / np.outer(sd, sd)).max() < 1000 * np.finfo(dtype).eps + 1e-12
+
+
 @pytest.mark.parametrize(
     ("mean", "cov", "cause"),
     [
@@ -88,6 +99,9 @@ def test_a_covariance_spoilt_by_rounding_is_accepted(dtype):
         ([], 1, "shape"),
         ([0, np.nan], 1, "NaN"),
         (0, np.inf, "infinity"),
+        ("one", 1, "real numbers"),
+        (0, 1j, "real numbers"),
+        ([0, 0], [[1, 0], [0]], "differ in length"),
     ],
 )
 def test_an_impossible_gaussian_is_refused(method, mean, cov, cause):

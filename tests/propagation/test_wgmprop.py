@@ -124,17 +124,47 @@ def test_only_the_variance_direction_prefers_a_wide_linear_input_to_a_narrow_cur
     inputs = wgmprop(
         lambda x: x[:, 0] / 30 + np.exp(x[:, 1]), [0, 0], [9, 1], direction=direction, burn_in=1, threshold=np.inf
     ).inputs
-    wide, narrow = (inputs.centres @ inputs.gaussian.axes).std(axis=0) / [3, 1]
+    wide, narrow = (inputs.centres @ inputs.basis @ inputs.gaussian.axes).std(axis=0) / [3, 1]
     assert (wide > narrow) == (direction == "variance")
 
 
 def test_the_active_subspace_is_where_the_function_varies():
     ridge = np.random.default_rng(0).normal(size=100)
     ridge /= np.linalg.norm(ridge)
-    output = wgmprop(lambda x: np.abs(x @ ridge + 3) ** 2, np.zeros(100), 1, max_rank=3, max_evaluations=10_000)
-    assert output.inputs.centres.shape[1] == 3
-    assert abs(output.inputs.gaussian.axes[0] @ ridge) > 0.99
+    output = wgmprop(lambda x: np.abs(x @ ridge + 3) ** 2, np.zeros(100), 1, max_evaluations=10_000)
+    assert output.inputs.basis.shape == (1, 100)
+    assert abs(output.inputs.basis[0] @ ridge) > 0.99
     assert output.sd == pytest.approx(stats.ncx2(1, 9).std(), rel=0.02)
+
+
+@pytest.mark.parametrize("d", [3, 100])
+def test_an_output_that_is_flat_at_first_sight_keeps_its_spread(d):
+    def f(x):
+        return np.column_stack([x[:, 0], x[:, -1] > 2e-3])
+
+    output = wgmprop(f, np.zeros(d), np.r_[np.ones(d - 1), 1e-6])
+    # At d = 100 the step is sampled, and 5 % is three standard errors.
+    assert output.sd[1] == pytest.approx(stats.bernoulli(ndtr(-2)).std(), rel=0.05)
+
+
+def test_a_singular_covariance_of_an_image_costs_only_its_rank():
+    rng = np.random.default_rng(0)
+    factor, ridge = rng.normal(size=(2, 4096)), rng.normal(size=4096)
+    output = wgmprop(lambda x: np.abs(x @ ridge), np.zeros(4096), factor.T @ factor)
+    assert output.inputs.gaussian.rank == 2
+    assert output.sd == pytest.approx(stats.halfnorm.std() * np.linalg.norm(factor @ ridge), rel=0.01)
+
+
+def test_thousands_of_independent_inputs_are_taken():
+    output = wgmprop(lambda x: np.abs(x).sum(axis=1), np.zeros(2000), 1, max_evaluations=6000)
+    assert output.mean == pytest.approx(2000 * stats.halfnorm.mean(), rel=0.005)
+
+
+def test_many_outputs_lower_the_default_budget():
+    ridges = np.random.default_rng(0).normal(size=(3, 2000))
+    output = wgmprop(lambda x: np.tanh(x @ ridges / 2), np.zeros(3), 1)
+    assert output.roots.nbytes <= 1 << 27
+    assert output.mean == pytest.approx(0, abs=0.01)
 
 
 @pytest.mark.parametrize("budget", [17, 80, 500, 5000])
@@ -212,8 +242,9 @@ def test_the_unscented_transform_is_exact_for_a_square_and_positive_at_any_rank(
     assert np.linalg.eigvalsh(output.cov).min() > 0
 
 
-def test_the_fifteen_part_split_holds_a_heavy_tail():
-    assert wgmprop(np.exp, 0, 1, components=15).sd == pytest.approx(stats.lognorm(1).std(), rel=0.005)
+@pytest.mark.parametrize(("f", "sd"), [(np.exp, stats.lognorm(1).std()), (lambda x: x**4, np.sqrt(105 - 9))])
+def test_a_heavy_tail_keeps_its_variance(f, sd):
+    assert wgmprop(f, 0, 1).sd == pytest.approx(sd, rel=0.005)
 
 
 def test_a_function_need_not_be_defined_five_sds_from_the_mean():

@@ -2,8 +2,8 @@
 
 from nanometrologia.propagation.adaptive import Propagated, wgmprop
 from nanometrologia.propagation.curves import propagate_curves
+from nanometrologia.propagation.errors import PropagationError
 from nanometrologia.propagation.mixture import Combinations, Mixture
-from nanometrologia.propagation.problem import PropagationError
 from nanometrologia.propagation.references import Samples, monte_carlo, unscented
 from nanometrologia.propagation.splitting import SplitInput
 

@@ -6,9 +6,11 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nanometrologia.propagation.black_box import BlackBox, Function
 from nanometrologia.propagation.directions import Direction, split_directions
+from nanometrologia.propagation.errors import PropagationError
+from nanometrologia.propagation.gaussian import Gaussian
 from nanometrologia.propagation.mixture import Mixture
-from nanometrologia.propagation.problem import BlackBox, Function, Gaussian, PropagationError
 from nanometrologia.propagation.sigma_points import (
     LocalFit,
     criterion,
@@ -18,10 +20,13 @@ from nanometrologia.propagation.sigma_points import (
     unfolded,
 )
 from nanometrologia.propagation.splitting import SPLITS, Split, SplitInput
-from nanometrologia.propagation.subspace import LINEARITY_CHECKS, MAX_SITES, Survey
+from nanometrologia.propagation.subspace import LINEARITY_CHECKS, MAX_SITES, SUBSPACE_CHECKS, Survey
 
 # A round splits the components within this factor of the worst, so that a budget goes where it helps most.
 _ROUND_RANGE = 4
+_WIDE = SPLITS[15]
+_DEFAULT_EVALUATIONS = 50_000
+_DEFAULT_OUTPUT_VALUES = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +51,7 @@ def wgmprop(
     direction: Direction = "nonlinearity",
     burn_in: int = 2,
     max_rank: int = 30,
-    max_evaluations: int = 50_000,
+    max_evaluations: int | None = None,
     seed: int | np.random.Generator = 0,
 ) -> Propagated:
     """The distribution of f(x) for a Gaussian x, as a Gaussian mixture.
@@ -60,7 +65,8 @@ def wgmprop(
     threshold
         A component is split while its weight times its 2-Wasserstein error exceeds this share of any output's SD.
     components
-        The parts of a split: 3, 5 or 7, or 15 when the far tails carry the output's variance.
+        The parts of a split: 3, 5, 7 or 15. A round of burn-in is done again with 15, which reach further, if the
+        tails turn out to carry an output's variance.
     direction
         How the direction of a split is chosen.
     burn_in
@@ -68,7 +74,7 @@ def wgmprop(
     max_rank
         The most directions to split in. The others are sampled, not dropped.
     max_evaluations
-        The most rows that `f` is given in all.
+        The most rows that `f` is given in all: by default 50,000, or fewer if their outputs would fill 128 MB.
     seed
         Turns the sigma points. The same seed gives the same result.
 
@@ -84,30 +90,33 @@ def wgmprop(
     box, rng = BlackBox(f, Gaussian.of(mean, cov)), np.random.default_rng(seed)
     rank = box.gaussian.rank
     first_fit = point_count(min(rank, max_rank))
-    if not max_evaluations >= (least := rank + 1 + first_fit):
+    budget = _DEFAULT_EVALUATIONS if max_evaluations is None else max_evaluations
+    if not budget >= (least := rank + 1 + first_fit):
         raise PropagationError(f"An input of rank {rank} needs max_evaluations of {least} or more.")
 
     # The survey takes a quarter of the budget at most, unless one site alone needs more.
-    survey = Survey.of(box, int(np.clip((max_evaluations - first_fit) / (4 * (rank + 1)), 1, MAX_SITES)), rng)
+    survey = Survey.of(box, int(np.clip((budget - first_fit) / (4 * (rank + 1)), 1, MAX_SITES)), rng)
     if rank == 0:
-        return _unsplit(
-            box, Mixture.of(np.ones(1), survey.values[:1], np.zeros_like(survey.values[:1, None])), threshold
-        )
-    can_check = box.evaluations + LINEARITY_CHECKS + first_fit <= max_evaluations
+        value = survey.values[:1]
+        return _unsplit(box, Mixture.of(np.ones(1), value, np.zeros_like(value[:, None])), max_rank, threshold)
+    can_check = box.evaluations + LINEARITY_CHECKS + first_fit <= budget
     if can_check and (exact := survey.exact_output(box, rng)):
-        return _unsplit(box, exact, threshold)
-    box.gaussian, active = survey.active_subspace(box, max_rank)
-    return _Refinement(box, active, direction, survey.rounding(box), rng).run(
-        SPLITS[components], threshold, burn_in, max_evaluations
-    )
+        return _unsplit(box, exact, max_rank, threshold)
+    checks = int(min(SUBSPACE_CHECKS, (budget - box.evaluations - first_fit) / 16))
+    basis, complete = survey.active_subspace(box, max_rank, checks, rng)
+    if max_evaluations is None:
+        budget = min(budget, box.evaluations + _DEFAULT_OUTPUT_VALUES // survey.values.shape[1])
+    refinement = _Refinement(box, basis, complete, direction, survey.rounding(box), budget, rng)
+    return refinement.run(SPLITS[components], threshold, burn_in)
 
 
 def _whole(rank: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.ones(1), np.zeros((1, rank)), np.eye(rank)[None]
 
 
-def _unsplit(box: BlackBox, output: Mixture, threshold: float) -> Propagated:
-    inputs = SplitInput(box.gaussian, *_whole(box.gaussian.rank), threshold)
+def _unsplit(box: BlackBox, output: Mixture, max_rank: int, threshold: float) -> Propagated:
+    basis = np.eye(min(box.gaussian.rank, max_rank), box.gaussian.rank)
+    inputs = SplitInput(box.gaussian, basis, *_whole(len(basis)), threshold)
     return _result(output, inputs, np.zeros_like(output.mean), box.evaluations, converged=True)
 
 
@@ -143,46 +152,65 @@ class _Parts:
 @dataclass(frozen=True, eq=False)
 class _Refinement:
     box: BlackBox
-    active: int
+    basis: np.ndarray
+    complete: bool
+    """Whether the function varies along `basis` alone."""
     direction: Direction
     rounding: np.ndarray
+    budget: int
     rng: np.random.Generator
 
-    def run(self, split: Split, threshold: float, burn_in: int, max_evaluations: int) -> Propagated:
-        parts = self._propagate(*_whole(self.active), scale=None)
+    def run(self, split: Split, threshold: float, burn_in: int) -> Propagated:
+        parts = self._propagate(*_whole(len(self.basis)), scale=None)
         splitting_error = np.zeros_like(self.rounding)
-        cost = len(split.weights) * point_count(self.active)
         while True:
             output = parts.output
             scale = output_scale(output, self.rounding)
             excess = criterion(parts.weights, parts.errors, scale)
-            worst = np.argsort(-excess, kind="stable")
+            # When other directions matter, a component's error is the luck of its draws. Splitting by it would keep
+            # the draws that saw nothing and repeat the others, and the SD would shrink.
+            need = excess if self.complete else parts.weights * excess.sum()
+            worst = np.argsort(-need, kind="stable")
             if burn_in <= 0:
-                worst = worst[excess[worst] > max(threshold, excess.max() / _ROUND_RANGE)]
-            parents = worst[: int(min(len(worst), (max_evaluations - self.box.evaluations) / cost))]
+                worst = worst[need[worst] > max(threshold, need.max() / _ROUND_RANGE)]
+            parents = worst[: self._affordable(split, len(worst))]
             if not parents.size:
                 break
+            used, children = split, self._children(split, parts, parents, scale)
+            if burn_in > 0 and self._reach_further(split, children, len(parts.weights)):
+                used, children = _WIDE, self._children(_WIDE, parts, parents, scale)
             # The first term of (2.8). A parent's output SD stands in for the Lipschitz constant times its width.
-            splitting_error += split.error * np.sqrt(parts.weights[parents] @ output.sds[parents] ** 2)
-            children = split.apply(
-                parts.weights[parents], parts.centres[parents], parts.input_roots[parents], parts.directions[parents]
-            )
-            parts = parts.replacing(parents, self._propagate(*children, scale=scale))
+            splitting_error += used.error * np.sqrt(parts.weights[parents] @ output.sds[parents] ** 2)
+            parts = parts.replacing(parents, children)
             burn_in -= 1
         return _result(
-            unfolded(output, point_weights(self.active), np.flatnonzero(excess > threshold)),
-            SplitInput(self.box.gaussian, parts.weights, parts.centres, parts.input_roots, threshold),
+            unfolded(output, point_weights(len(self.basis)), np.flatnonzero(excess > threshold)),
+            SplitInput(self.box.gaussian, self.basis, parts.weights, parts.centres, parts.input_roots, threshold),
             error_bound=splitting_error + np.sqrt(parts.weights @ parts.errors**2),
             evaluations=self.box.evaluations,
             converged=not worst.size,
         )
 
+    def _affordable(self, split: Split, wanted: int) -> int:
+        cost = len(split.weights) * point_count(len(self.basis))
+        return int(np.clip((self.budget - self.box.evaluations) / cost, 0, wanted))
+
+    def _reach_further(self, split: Split, children: _Parts, parents: int) -> bool:
+        if split is _WIDE or not self.complete or self._affordable(_WIDE, parents) < parents:
+            return False
+        output = children.output
+        return split.misses_tails(output, output_scale(output, self.rounding))
+
+    def _children(self, split: Split, parts: _Parts, parents: np.ndarray, scale: np.ndarray) -> _Parts:
+        shapes = parts.weights, parts.centres, parts.input_roots, parts.directions
+        return self._propagate(*split.apply(*(shape[parents] for shape in shapes)), scale=scale)
+
     def _propagate(
         self, weights: np.ndarray, centres: np.ndarray, roots: np.ndarray, scale: np.ndarray | None
     ) -> _Parts:
-        fit = LocalFit.of(self.box, centres, roots, self.rng)
+        fit = LocalFit.of(self.box, self.basis, centres, roots, self.rng)
         if scale is None:
             scale = output_scale(Mixture.of(weights, fit.means, fit.roots), self.rounding)
-        axes = self.box.gaussian.axes[: self.active]
+        axes = self.basis @ self.box.gaussian.axes
         directions = split_directions(self.direction, fit, scale, roots @ (axes @ axes.T) @ roots.swapaxes(1, 2))
         return _Parts(weights, centres, roots, directions, fit.means, fit.roots, fit.errors)

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nanometrologia.propagation.adaptive import wgmprop
+from nanometrologia.propagation.errors import PropagationError
 from nanometrologia.propagation.mixture import Combinations, Mixture
-from nanometrologia.propagation.problem import PropagationError
 
-_THRESHOLD = 5e-4
-_COMPONENTS = 64
+_THRESHOLD = 2e-4
+_POOLS_WITHIN_ONE_SD = 40
 
 
 def propagate_curves(knots: ArrayLike, curves: ArrayLike, sd: float) -> Combinations:
@@ -35,4 +35,9 @@ def _hats(knots: tuple[float, ...], sd: float) -> Mixture:
     def hats(x: np.ndarray) -> np.ndarray:
         return np.column_stack([np.interp(np.abs(x[:, 0]), knots, hat) for hat in np.eye(len(knots))])
 
-    return wgmprop(hats, 0, sd**2, threshold=_THRESHOLD, components=15, burn_in=1).merged(_COMPONENTS)
+    output = wgmprop(hats, 0, sd**2, threshold=_THRESHOLD, components=15, burn_in=1)
+    # A quantile's cost grows with the components, so neighbours between two knots are pooled. The pools are finest
+    # near zero, where an interval ends.
+    widths = np.abs(output.means @ knots)
+    pools = (_POOLS_WITHIN_ONE_SD * np.sqrt(widths / (sd or 1))).astype(int)
+    return output.pooled(pools + np.searchsorted(knots, widths))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from nanometrologia.propagation.problem import PropagationError
+from nanometrologia.propagation.errors import PropagationError
 
 _MAX_STEPS = 100
 _TOLERANCE = 1e-7

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nanometrologia.propagation import marginals
+from nanometrologia.propagation.errors import PropagationError
 from nanometrologia.propagation.merging import merge_groups
-from nanometrologia.propagation.problem import PropagationError
 
 _VALUES_PER_BLOCK = 1 << 16
 
@@ -90,14 +90,14 @@ class Mixture:
             raise PropagationError(f"A mixture needs at least one component, not {components}.")
         if components >= len(self.weights):
             return self
-        coarse = self._pooled(self.root_index)
+        coarse = self.pooled(self.root_index)
         scale = np.where(self.sd > 0, self.sd, 1)
-        return coarse._pooled(
+        return coarse.pooled(
             merge_groups(coarse.weights, (coarse.means - self.mean) / scale, coarse.sds / scale, components)
         )
 
-    def _pooled(self, groups: np.ndarray) -> "Mixture":
-        """One Gaussian for the components of each group."""
+    def pooled(self, groups: np.ndarray) -> "Mixture":
+        """One Gaussian for the components that have the same integer in `groups`."""
         order = groups.argsort(kind="stable")
         weights, means, roots = [], [], []
         for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):

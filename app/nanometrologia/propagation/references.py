@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nanometrologia.propagation.black_box import BlackBox, Function
+from nanometrologia.propagation.errors import PropagationError
+from nanometrologia.propagation.gaussian import Gaussian
 from nanometrologia.propagation.marginals import probabilities
 from nanometrologia.propagation.mixture import Mixture
-from nanometrologia.propagation.problem import BlackBox, Function, Gaussian, PropagationError
 from nanometrologia.propagation.sigma_points import moments
 
 
@@ -39,12 +41,12 @@ def monte_carlo(
     if samples < 2:
         raise PropagationError(f"Monte Carlo needs at least 2 samples, not {samples}.")
     box, rng = BlackBox(f, Gaussian.of(mean, cov)), np.random.default_rng(seed)
-    sizes = np.diff([*range(0, samples, box.batch), samples])
-    return Samples(np.concatenate([box(rng.standard_normal((size, box.gaussian.rank))) for size in sizes]))
+    draws = (rng.standard_normal((len(batch), box.gaussian.rank)) for batch in box.batches(samples))
+    return Samples(np.concatenate([box(z) for z in draws]))
 
 
 def unscented(f: Function, mean: ArrayLike, cov: ArrayLike) -> Mixture:
-    """One Gaussian from 2 r + 1 points on the r principal axes.
+    """One Gaussian from 2 r + 1 points on the rows of the covariance's Cholesky factor, r being its rank.
 
     kappa is 3 - r, but never negative: a negative centre weight could make a variance negative.
     """

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nanometrologia.propagation.black_box import BlackBox
 from nanometrologia.propagation.mixture import Mixture
-from nanometrologia.propagation.problem import BlackBox
+from nanometrologia.propagation.subspace import draw_across
 
 
 def point_count(rank: int) -> int:
@@ -54,13 +55,21 @@ class LocalFit:
     """(components, points, k): what the least-squares linear map through the points leaves."""
 
     @classmethod
-    def of(cls, box: BlackBox, centres: np.ndarray, roots: np.ndarray, rng: np.random.Generator) -> "LocalFit":
-        """Components are `centre + z @ root` in the leading coordinates. The other coordinates are drawn."""
+    def of(
+        cls, box: BlackBox, basis: np.ndarray, centres: np.ndarray, roots: np.ndarray, rng: np.random.Generator
+    ) -> "LocalFit":
+        """Components are `centre + z @ root` along the orthonormal rows of `basis`. The other directions are drawn."""
         count, active = centres.shape
         weights, points = point_weights(active), sigma_points(rng, count, active)
-        drawn = rng.standard_normal((count, 2 * active + 1, box.gaussian.rank - active))
-        inactive = np.concatenate([drawn, -drawn[:, 1:]], axis=1)
-        means, deviations = moments(weights, box(np.concatenate([centres[:, None] + points @ roots, inactive], axis=2)))
+
+        def values(batch: np.ndarray) -> np.ndarray:
+            z = (centres[batch, None] + points[batch] @ roots[batch]) @ basis
+            if active < box.gaussian.rank:
+                drawn = draw_across(basis, (len(batch), 2 * active + 1), rng)
+                z += np.concatenate([drawn, -drawn[:, 1:]], axis=1)
+            return box(z)
+
+        means, deviations = moments(weights, np.concatenate([values(b) for b in box.batches(count, len(weights))]))
         slopes = (points * weights[:, None]).swapaxes(1, 2) @ deviations
         return cls(weights, points, means, deviations, deviations - points @ slopes)
 

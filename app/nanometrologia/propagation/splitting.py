@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nanometrologia.propagation.black_box import BlackBox, Function
+from nanometrologia.propagation.gaussian import Gaussian
 from nanometrologia.propagation.mixture import Mixture
-from nanometrologia.propagation.problem import BlackBox, Function, Gaussian
 from nanometrologia.propagation.sigma_points import LocalFit, criterion, output_scale, unfolded
 
 
@@ -27,6 +28,16 @@ class Split:
         both_offsets = np.r_[-np.array(offsets[:0:-1]), offsets]
         total = float(np.sqrt(both_weights @ both_offsets**2 + sd**2))
         return cls(both_weights, both_offsets / total, sd / total, error)
+
+    def misses_tails(self, children: Mixture, scale: np.ndarray) -> bool:
+        """Whether the outermost children hold over twice the share of an output's variance that they do of the input's.
+
+        `children` are the outputs of the parts that `apply` made of a whole mixture, and `scale` is their SD.
+        """
+        outermost = np.resize(np.abs(self.offsets) == self.offsets[-1], len(children.weights))
+        squares = (children.sds / scale) ** 2 + ((children.means - children.mean) / scale) ** 2
+        of_input = 2 * self.weights[-1] * (self.offsets[-1] ** 2 + self.sd**2)
+        return bool(((children.weights * outermost) @ squares > 2 * of_input).any())
 
     def apply(
         self, weights: np.ndarray, centres: np.ndarray, roots: np.ndarray, directions: np.ndarray
@@ -54,9 +65,11 @@ SPLITS = {
 
 @dataclass(frozen=True, eq=False)
 class SplitInput:
-    """Component i is `centres[i] + z @ roots[i]` on the leading axes of `gaussian`, and unchanged on the others."""
+    """Component i is `centres[i] + z @ roots[i]` along the rows of `basis`, and standard normal across them."""
 
     gaussian: Gaussian
+    basis: np.ndarray
+    """(active, rank): orthonormal directions in the Gaussian's standard coordinates."""
     weights: np.ndarray
     centres: np.ndarray
     roots: np.ndarray
@@ -64,7 +77,7 @@ class SplitInput:
 
     def propagate(self, f: Function, *, seed: int | np.random.Generator = 0) -> Mixture:
         """The output of another function of the same input, such as an ensemble's next member. Nothing is split."""
-        fit = LocalFit.of(BlackBox(f, self.gaussian), self.centres, self.roots, np.random.default_rng(seed))
+        fit = LocalFit.of(BlackBox(f, self.gaussian), self.basis, self.centres, self.roots, np.random.default_rng(seed))
         output = Mixture.of(self.weights, fit.means, fit.roots)
         failing = criterion(self.weights, fit.errors, output_scale(output, 0)) > self.threshold
         return unfolded(output, fit.weights, np.flatnonzero(failing))

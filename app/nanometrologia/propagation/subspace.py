@@ -4,19 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nanometrologia.propagation.black_box import BlackBox
 from nanometrologia.propagation.mixture import Mixture
-from nanometrologia.propagation.problem import BlackBox, Gaussian
 
 MAX_SITES = 8
 LINEARITY_CHECKS = 64
+SUBSPACE_CHECKS = 128
+# Shares of an output's variance that may lie outside the active subspace: by the slopes, and then by the checks.
 _LEFT_OUT = 1e-3
-# The input's own variance has a small say, for the function may be flat at every site and not elsewhere.
-_VARIANCE_SAY = 1e-2
+_LEFT_OUT_SEEN = 1e-2
+# Many outputs' slopes are mixed at random into this many for each direction sought.
+_SKETCH = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """The function's slopes over one standard deviation of each principal axis, at a few random sites."""
+    """The function's slopes over one standard deviation of each axis, at a few random sites."""
 
     sites: np.ndarray
     """(sites, rank)"""
@@ -30,9 +33,10 @@ class Survey:
         rank = box.gaussian.rank
         sites = rng.standard_normal((count, rank))
         inward = -np.copysign(1, sites)
-        steps = np.eye(rank + 1, rank, -1)
-        values = np.array([box(site + steps * sign) for site, sign in zip(sites, inward, strict=True)])
-        return cls(sites, values[:, 0], (values[:, 1:] - values[:, :1]) * inward[..., None])
+        pairs = [(site, sign, rows) for site, sign in zip(sites, inward, strict=True) for rows in box.batches(rank + 1)]
+        found = [box(site + sign * np.eye(len(rows), rank, rows[0] - 1)) for site, sign, rows in pairs]
+        values = np.concatenate(found).reshape(count, rank + 1, -1)
+        return cls(sites, values[:, 0].copy(), (values[:, 1:] - values[:, :1]) * inward[..., None])
 
     def rounding(self, box: BlackBox) -> np.ndarray:
         """(k,): changes no larger than this are the function's rounding."""
@@ -50,13 +54,33 @@ class Survey:
             return None
         return Mixture.of(np.ones(1), mean[None], slope[None])
 
-    def active_subspace(self, box: BlackBox, max_rank: int) -> tuple[Gaussian, int]:
-        """The same Gaussian on axes ordered by their effect on the outputs, and how many of them are active."""
-        axes = box.gaussian.axes
-        size = np.linalg.norm(self.slopes, axis=(0, 1))
-        varies = np.abs(self.slopes).max(axis=(0, 1)) > self.rounding(box)
-        slopes = (self.slopes[..., varies] / size[varies]).swapaxes(0, 1).reshape(len(axes), -1)
-        variances = (axes**2).sum(axis=1)
-        effects, turn = np.linalg.eigh(slopes @ slopes.T + np.diag(_VARIANCE_SAY * variances / variances.sum()))
-        negligible = np.count_nonzero(effects.cumsum() < _LEFT_OUT * min(1, effects.sum()))
-        return Gaussian(box.gaussian.mean, turn[:, ::-1].T @ axes), min(max_rank, len(axes) - int(negligible))
+    def active_subspace(
+        self, box: BlackBox, max_rank: int, checks: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, bool]:
+        """The directions to split in, as orthonormal rows, and whether the function is nearly constant across them.
+
+        The slopes propose as few as they can. If `checks` pairs of points do not bear that out, `max_rank` are taken.
+        """
+        rank, rounding = box.gaussian.rank, self.rounding(box)
+        varies = np.abs(self.slopes).max(axis=(0, 1)) > rounding
+        slopes = self.slopes[..., varies]
+        slopes = (slopes / np.linalg.norm(slopes, axis=(0, 1))).swapaxes(0, 1).reshape(rank, -1)
+        if slopes.shape[1] > (columns := _SKETCH * max_rank):
+            slopes = slopes @ rng.standard_normal((slopes.shape[1], columns)) / np.sqrt(columns)
+        # The zeros make the decomposition supply further directions when the slopes span too few.
+        turn, sizes, _ = np.linalg.svd(np.hstack([slopes, np.zeros((rank, min(rank, max_rank)))]), full_matrices=False)
+        needed = np.count_nonzero((sizes[::-1] ** 2).cumsum() > _LEFT_OUT)
+        if 0 < needed < rank and needed <= max_rank and checks:
+            basis = turn.T[:needed]
+            along = rng.standard_normal((checks, needed)) @ basis
+            first, second = (box(along + draw_across(basis, (checks,), rng)) for _ in range(2))
+            # An output that never moved fails too: what would move it is unknown.
+            if (np.mean((first - second) ** 2, axis=0) / 2 < _LEFT_OUT_SEEN * first.var(axis=0)).all():
+                return basis, True
+        return turn.T[:max_rank], rank <= max_rank
+
+
+def draw_across(basis: np.ndarray, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """(*shape, rank) standard normal points with nothing along the rows of `basis`."""
+    z = rng.standard_normal((*shape, basis.shape[1]))
+    return z - z @ basis.T @ basis
