@@ -20,7 +20,7 @@ def effective_count(weights: np.ndarray) -> float:
 
 
 def has_statistics(weights: np.ndarray) -> bool:
-    return np.count_nonzero(weights) >= _LEAST_PARTICLES and effective_count(weights) >= _LEAST_EFFECTIVE
+    return int(np.count_nonzero(weights)) >= _LEAST_PARTICLES and effective_count(weights) >= _LEAST_EFFECTIVE
 
 
 class Distribution:

@@ -71,8 +71,8 @@ MESSAGES = {
     "medians_agree": "No difference is shown: the 95 % interval on the difference includes zero.",
     "too_few_to_compare": "One of the samples has too few particles to have a median.",
 }
-_WORDS = {
-    **{name: f"the {label[0].lower()}{label[1:]}" for name, label in LABELS.items()},
+_WORDS: dict[str, str] = {
+    **{str(name): f"the {label[0].lower()}{label[1:]}" for name, label in LABELS.items()},
     **{name: name.upper() for name in ("d10", "d50", "d90")},
     "mean": "the mean",
     "sd": "the standard deviation",

@@ -1,5 +1,7 @@
 """The uncertainty of a single particle's measurands."""
 
+from functools import partial
+
 import numpy as np
 
 from nanometrologia.metrology.budget import blur_u
@@ -53,9 +55,9 @@ def particle_density(
     row = int(np.searchsorted(table.ids, particle_id))
     census = Census([image], method)
     value = float(census.values[row, index])
-    about = {"value": value, "measurand": measurand, "unit": UNITS[measurand]}
+    estimate = partial(ParticleDensity, value=value, measurand=measurand, unit=UNITS[measurand])
     if not table.has_evidence[row]:
-        return ParticleDensity(**dict(UNKNOWN) | about, x=[], density=[])
+        return estimate(u=None, interval_95=None, budget=UNKNOWN.budget, x=[], density=[])
 
     relative = {term: float(u[row]) for term, u in relative_budgets(census, index, pack.validation).items()}
     variance, mean = sum(u**2 for u in relative.values()), float(table.error_mean[row, index])
@@ -63,12 +65,12 @@ def particle_density(
     width = np.sqrt(max(variance - mean**2 - relative.get("blur", 0) ** 2, _NARROWEST**2))
     # The measured value stays in view even when the truth is expected far from it.
     span = np.exp([min(centres.min() - 4 * width, 0), max(centres.max() + 4 * width, 0)])
-    x = np.linspace(*np.clip(value * span, *RANGES[measurand]), _DENSITY_POINTS)
+    first, last = np.clip(value * span, *RANGES[measurand])
+    x = np.linspace(first, last, _DENSITY_POINTS)
     density = np.exp(-np.minimum(((np.log(x / value)[:, None] - centres) / width) ** 2, 200) / 2).sum(axis=1) / x
     cumulative = np.append(0, np.cumsum(density[1:] + density[:-1]) / 2)
     low, high = np.interp([0.025, 0.975], cumulative / cumulative[-1], x)
-    return ParticleDensity(
-        **about,
+    return estimate(
         u=value * np.sqrt(variance),
         interval_95=(low, high),
         budget={term: value * relative[term] if term in relative else None for term in TERMS},

@@ -110,7 +110,7 @@ def _geometry(particles: Sequence[Particle], aspect: float, previous: ParticleTa
     if previous is not None:
         _, here, there = np.intersect1d(fingerprints, previous.fingerprints, return_indices=True)
         sizes[here], rims[here], fresh[here] = previous.sizes[there], previous.rims[there], False
-    if outlines := [particles[row].outline for row in np.flatnonzero(fresh)]:
+    if outlines := [particles[row].outline for row in np.flatnonzero(fresh).tolist()]:
         sizes[fresh] = measure_outlines(outlines, 1.0, aspect)
         rims[fresh] = [outline[(outline @ _RIM_DIRECTIONS).argmax(axis=0)] for outline in outlines]
     boxes = rims[:, [8, 12, 0, 4], [0, 1, 0, 1]]
