@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from benchmarks.wgmprop_cases import SCORE_COLUMNS, equally_likely_widths, scores, summary
+from benchmarks.wgmprop_cases import SCORE_COLUMNS, dense_curves, equally_likely_widths, scores, summary
 
 from nanometrologia.metrology import Method, measure_outlines
 from nanometrologia.micrograph import read_micrographs
@@ -19,7 +19,7 @@ from nanometrologia.pipeline.runtime import Network
 from nanometrologia.pipeline.second_pass import LARGEST_LOG_CHANGE, examine
 from nanometrologia.pipeline.segment import outline_of, probability_maps
 from nanometrologia.pipeline.view import Crop, view_of
-from nanometrologia.propagation import Propagated, Samples, propagate_curves, wgmprop
+from nanometrologia.propagation import Propagated, propagate_curves, wgmprop
 
 IMAGES = 6
 DENSE_WIDTHS = 200
@@ -38,8 +38,9 @@ def log_changes(unet: Network, crop: Crop, greys: np.ndarray) -> np.ndarray:
     return (sizes[1:] - sizes[0]).clip(-LARGEST_LOG_CHANGE, LARGEST_LOG_CHANGE)
 
 
-def through_the_unet(unet: Network, crop: Crop, blurred: np.ndarray) -> Propagated:
+def through_the_unet(unet: Network, crop: Crop, sd: float) -> Propagated:
     """The thesis's way: one Gaussian with the blurred crops' mean and covariance, on its leading principal axes."""
+    blurred = np.stack([crop.blurred(width) for width in equally_likely_widths(sd, DENSE_WIDTHS)])
     mean = blurred.mean(axis=0)
     _, sizes, axes = np.linalg.svd((blurred - mean).reshape(len(blurred), -1), full_matrices=False)
     variances = sizes**2 / len(blurred)
@@ -54,6 +55,7 @@ def through_the_unet(unet: Network, crop: Crop, blurred: np.ndarray) -> Propagat
 def main(folder: Path, model: Path | None, particles: int) -> None:
     pack, sd, rng = load_pack(model, threads=1), Method().blur_px, np.random.default_rng(0)
     unet, paths = pack.unets[0], sorted((folder / "images").glob("*.tif"))
+    grid = np.linspace(0, 4 * sd, DENSE_WIDTHS)
     results, passes = defaultdict(list), defaultdict(list)
     for path in paths[:: max(1, len(paths) // IMAGES)]:
         (micrograph,) = read_micrographs(path)
@@ -62,19 +64,20 @@ def main(folder: Path, model: Path | None, particles: int) -> None:
         outlines = [counted[i] for i in rng.permutation(len(counted))[:particles]]
         examinations = examine(view, [unet], pack.classifiers[:1], outlines)
         for number, (crop, seen) in enumerate(zip(frame(view, outlines)[0], examinations, strict=True)):
-            blurred = np.stack([crop.blurred(width) for width in equally_likely_widths(sd, DENSE_WIDTHS)])
-            reference = Samples(log_changes(unet, crop, blurred))
+            dense = log_changes(unet, crop, np.stack([crop.blurred(width) for width in grid]))
+            reference = dense_curves(dense.T, sd, grid)
             ours = propagate_curves(BLUR_WIDTHS_PX, seen.blur.T, sd), len(BLUR_WIDTHS_PX)
             ways = {"Curve, then WGMprop": ours}
             if number % THESIS_EVERY == 0:
-                direct = through_the_unet(unet, crop, blurred)
+                direct = through_the_unet(unet, crop, sd)
                 ways["Curve, then WGMprop, on the next row's crops"] = ours
                 ways["Covariance, WGMprop through the UNet"] = direct, direct.evaluations
             for way, (output, cost) in ways.items():
                 results[way].append(scores(output, reference))
                 passes[way].append(cost)
 
-    print(f"Blur width |N(0, {sd:g}²)| px, against the UNet at {DENSE_WIDTHS} equally likely widths.\n")
+    print(f"Blur width |N(0, {sd:g}²)| px,")
+    print(f"against 20,000 widths read off {DENSE_WIDTHS} UNet passes {grid[1]:.2f} px apart.\n")
     print(f"| Measurand | Way | Crops | UNet passes a crop | {SCORE_COLUMNS} |\n{'|---' * 8}|")
     for name, columns in ({name: [MEASURANDS.index(name)] for name in SHOWN} | {"all": slice(None)}).items():
         for way, found in results.items():
@@ -86,5 +89,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds images/*.tif")
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--particles", type=int, default=6, help="of each image")
+    parser.add_argument("--particles", type=int, default=10, help="of each image")
     main(**vars(parser.parse_args()))

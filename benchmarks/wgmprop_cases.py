@@ -1,6 +1,6 @@
 """Problems and scores that the WGMprop benchmarks and tests share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -71,6 +71,6 @@ def equally_likely_widths(sd: float, count: int) -> np.ndarray:
     return sd * ndtri(0.5 + (np.arange(count) + 0.5) / (2 * count))
 
 
-def dense_curves(curves: np.ndarray, sd: float) -> Samples:
+def dense_curves(curves: np.ndarray, sd: float, knots: Sequence[float] = BLUR_WIDTHS_PX) -> Samples:
     widths = equally_likely_widths(sd, 20_000)
-    return Samples(np.array([np.interp(widths, BLUR_WIDTHS_PX, curve) for curve in curves]).T)
+    return Samples(np.array([np.interp(widths, knots, curve) for curve in curves]).T)

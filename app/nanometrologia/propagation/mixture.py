@@ -135,7 +135,7 @@ class Combinations:
     @cached_property
     def sd(self) -> np.ndarray:
         root = np.linalg.qr(self.mixture._root(), mode="r")
-        return np.linalg.norm(np.tensordot(self.coefficients, root.T, 1), axis=-1)
+        return np.linalg.norm(np.tensordot(self.coefficients, root, (-1, 1)), axis=-1)
 
     def quantile(self, q: ArrayLike) -> np.ndarray:
         weights, means, roots = self.mixture.weights, self.mixture.means, self.mixture.roots
