@@ -6,14 +6,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
-
-if TYPE_CHECKING:
-    from rich.console import Console
-
-    from nanometrologia.exports import MeasuredSample
 
 _SCALE, _OUTPUT = "Scale", "Report and files"
 
@@ -76,11 +71,14 @@ def measure(
     from rich.progress import MofNCompleteColumn, Progress
 
     from nanometrologia import measuring
+    from nanometrologia.cli.terminal import print_summary, printable
     from nanometrologia.exports import BadLogo, Laboratory
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot encode every name
         sys.stdout.reconfigure(errors="backslashreplace")
-    terminal, errors = (Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True))
+    terminal, errors = (
+        Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True) for stderr in (False, True)
+    )
     progress = Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
@@ -108,17 +106,19 @@ def measure(
                 lot=lot,
                 analyst=analyst,
                 track=track,
-                warn=lambda message: errors.print(_printable(message), style="yellow", soft_wrap=True),
+                warn=lambda message: errors.print(printable(message), style="yellow"),
             )
     except (measuring.InvalidOption, BadLogo) as error:
-        errors.print(_printable(str(error)), soft_wrap=True)
+        errors.print(printable(str(error)))
         raise typer.Exit(2) from None
-    _print_summary(terminal, measurement.sample)
-    with errors.status("Writing the files"):
-        written = measurement.save(
-            out, also=also or (), decimal_comma=decimal_comma, language=language, laboratory=letterhead
-        )
-    terminal.print(_printable(f"\nWrote {', '.join(path.name for path in written)} in {out}"), soft_wrap=True)
+    try:  # the files first, since a closed pipe ends the printing
+        with errors.status("Writing the files"):
+            written = measurement.save(
+                out, also=also or (), decimal_comma=decimal_comma, language=language, laboratory=letterhead
+            )
+    finally:
+        print_summary(terminal, measurement.sample)
+    terminal.print(printable(f"\nWrote {', '.join(path.name for path in written)} in {out}"))
     if measurement.refused:
         errors.print(f"{len(measurement.refused)} file(s) were refused, as said above, and are not in this result.")
         raise typer.Exit(1)
@@ -133,47 +133,3 @@ def _check_writable(folder: Path) -> None:
         raise typer.BadParameter(
             f"{folder} is not a folder to write in: {error.strerror}.", param_hint="--out"
         ) from None
-
-
-def _printable(text: str) -> str:
-    """A file's name must not be able to steer the terminal."""
-    return "".join(char if char >= "\xa0" or char.isprintable() or char == "\n" else "?" for char in text)
-
-
-def _print_summary(terminal: "Console", sample: "MeasuredSample") -> None:
-    from rich import box
-    from rich.table import Column, Table
-
-    from nanometrologia.exports.report.results import Results
-    from nanometrologia.exports.report.words import Words
-
-    summary, words = sample.result.summary, Words("en")
-    results = Results(summary, words)
-    terminal.print(_printable(sample.name), style="bold")
-    terminal.print(results.counted())
-    for figure in results.headline():
-        terminal.print(f"\n{figure.label}: {figure.value}", style="bold")
-        terminal.print("  " + "; ".join(figure.details))
-    tables = [results.statistics(["feret_min_nm", "ecd_nm"]), results.budget(), results.rules()]
-    for table in [*tables, results.tally()] if summary.status == "ok" else [results.tally()]:
-        columns = (
-            Column(title, justify="right" if n >= table.text_columns else "left")
-            for n, title in enumerate(table.header)
-        )
-        shown = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for number, row in enumerate(table.rows):
-            shown.add_row(*row, style="bold" if number in table.strong else None)
-        terminal.print(f"\n{table.title}", style="bold")
-        terminal.print(shown)
-    terminal.print("\nVerdicts", style="bold")
-    told = set()
-    for verdict in summary.verdicts:
-        terminal.print(f"{verdict.title.text}: {verdict.conclusion.text}")
-        for reason in verdict.reasons:
-            if reason.text not in told:
-                terminal.print(f"  {reason.text}")
-            told.add(reason.text)
-    terminal.print("\nCaveats", style="bold")
-    for caveat in [*summary.caveats, *([summary.precision.message] if summary.precision else [])]:
-        if caveat.text not in told:
-            terminal.print(f"- {caveat.text}")

@@ -9,7 +9,7 @@ import imagecodecs
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from nanometrologia.exports.fonts import text_font
+from nanometrologia.exports.fonts import TEXT_FONT
 from nanometrologia.micrograph import Micrograph, display_pixels
 from nanometrologia.particles import Particle, ParticleClass
 
@@ -77,5 +77,5 @@ def _scale_strip(width: int, pixel_size_nm: float) -> np.ndarray:
     strip = Image.new("RGB", (width, 5 * unit))
     pen, end = ImageDraw.Draw(strip), 2 * unit + round(bar.length_nm / pixel_size_nm)
     pen.rectangle((2 * unit, 2 * unit, end - 1, 3 * unit - 1), _WHITE)
-    pen.text((end + 2 * unit, 2.5 * unit), bar.label, _WHITE, ImageFont.truetype(text_font(), 3 * unit), anchor="lm")
+    pen.text((end + 2 * unit, 2.5 * unit), bar.label, _WHITE, ImageFont.truetype(TEXT_FONT, 3 * unit), anchor="lm")
     return np.asarray(strip)

@@ -1,5 +1,6 @@
 """The one description of a measured sample from which every file is written, whoever asks for it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -65,7 +66,12 @@ class MeasuredSample:
 
     @property
     def images_by_name(self) -> list[MeasuredImage]:
-        return sorted(self.images, key=lambda image: (image.name.casefold(), image.name))
+        """In the order that people expect: "field 2" comes before "field 10"."""
+
+        def order(image: MeasuredImage) -> tuple[str, str]:
+            return re.sub(r"\d+", lambda digits: digits[0].zfill(20), image.name.casefold()), image.name
+
+        return sorted(self.images, key=order)
 
 
 class ImageDetails(BaseModel):

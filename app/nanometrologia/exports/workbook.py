@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC
+from itertools import chain
 from typing import Any
 
 import xlsxwriter
@@ -131,6 +132,29 @@ def _write_summary(sheet: _Sheet, sample: MeasuredSample, result: Summary) -> No
     sheet.table(
         ("tally", "particles"), [("detected", counts.detected), *counts.excluded.items(), ("counted", counts.counted)]
     )
+    sheet.table(
+        (
+            "fit to the minimum Feret diameter (nm)",
+            "best",
+            "acceptable",
+            "ks_distance",
+            "anderson_darling",
+            "parameters",
+        ),
+        (
+            (
+                fit.family,
+                fit.best,
+                fit.acceptable,
+                fit.ks_distance,
+                fit.anderson_darling,
+                *chain(*fit.parameters.items()),
+            )
+            for fit in result.fits
+        ),
+    )
+    if result.precision:
+        sheet.table(("precision",), [(result.precision.message.text,)])
     if sample.edits:
         sheet.table(("manual edits", "count"), sample.edits.by_kind.items())
     sheet.table(("caveats",), ((caveat.text,) for caveat in result.caveats))

@@ -1,15 +1,9 @@
-"""The fonts of reports and overlays. None comes from the system, so every machine prints the same page."""
+"""The fonts of reports and overlays. None comes from the system, so every machine prints the same page.
+
+DejaVu has Latin, Greek, Cyrillic, Arabic and Hebrew; Droid Sans Fallback has Chinese, Japanese and Korean.
+"""
 
 from pathlib import Path
 
-
-def text_font() -> Path:
-    """DejaVu Sans, which comes with matplotlib."""
-    import matplotlib
-
-    return Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf"
-
-
-def font_folders() -> list[Path]:
-    """Where DejaVu Sans is, and Droid Sans Fallback, which has Chinese, Japanese and Korean."""
-    return [text_font().parent, Path(__file__).parent]
+FONT_FOLDER = Path(__file__).parent
+TEXT_FONT = FONT_FOLDER / "DejaVuSans.ttf"

@@ -159,7 +159,7 @@ def _around(mask: np.ndarray) -> np.ndarray:
 
 
 def _untangled(vertices: np.ndarray) -> np.ndarray:
-    """The largest region that a self-crossing path encloses.
+    """The outer edge of what a self-crossing path encloses.
 
     It is drawn and traced again, because the exact repair takes a time that grows with the square of the vertices.
     """

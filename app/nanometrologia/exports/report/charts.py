@@ -1,103 +1,117 @@
-"""The report's charts, as SVG. They hold no text from a user."""
+"""What the report's charts show. plot.typ draws them."""
 
-import io
-import threading
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
-import matplotlib.style
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from nanometrologia.exports.report.results import with_unit
 from nanometrologia.exports.report.words import Words
 from nanometrologia.exports.sample import MeasuredSample
 from nanometrologia.metrology import Chart
 
-_INK, _BARS, _FIT, _GREY = "#14507a", "#c5d9e8", "#d55e00", "#555555"
-_STYLE = {
-    "font.size": 7.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.linewidth": 0.6,
-    "lines.linewidth": 1.1,
-    "legend.frameon": False,
-    "legend.fontsize": 6.8,
-    "svg.fonttype": "none",
-}
-_STYLE_LOCK = threading.Lock()  # matplotlib's style is global
-_WIDTH_IN = 6.85
+_INK, _BARS, _BAND, _FIT, _GREY = "#14507a", "#d5d9dd", "#2f86c44d", "#d55e00", "#555555"
 
 
-def distribution_svg(sample: MeasuredSample, words: Words) -> bytes:
-    """The histogram with its density and best fit, beside the cumulative curve."""
+@dataclass(frozen=True)
+class Layer:
+    kind: Literal["area", "solid", "dashed", "dotted", "dots"]
+    colour: str
+    label: str
+    """For the legend; empty to stay out of it."""
+    x: Sequence[float]
+    y: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    ticks: list[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class Plot:
+    x: Axis
+    y: Axis
+    layers: list[Layer]
+
+
+def distribution(sample: MeasuredSample, words: Words) -> list[Plot]:
+    """The histogram with its density and best fit, and the cumulative curve."""
     result = sample.result
     bars, density, cumulative = (_arrays(result.chart(name)) for name in ("histogram", "density", "cumulative"))
+    by_volume = _arrays(result.chart("cumulative", weighting="volume"))
     best = next((fit.family for fit in result.summary.fits if fit.best), None)
+    edges = np.append(bars["low"], bars["high"][-1])
+    sizes = np.concatenate([edges, density["x"]])
+    x = _axis(with_unit(words("measurands.feret_min_nm"), "nm"), sizes.min(), sizes.max(), words)
 
-    def draw(figure: Figure) -> None:
-        left, right = figure.subplots(
-            1, 2, gridspec_kw={"left": 0.08, "right": 0.99, "bottom": 0.15, "top": 0.87, "wspace": 0.24}
-        )
-        edges = np.append(bars["low"], bars["high"][-1])
-        left.stairs(100 * bars["density"], edges, fill=True, color=_BARS, label=words("chart.histogram"))
-        for axes, curve, column in ((left, density, "density"), (right, cumulative, "share")):
-            axes.plot(curve["x"], 100 * curve[column], color=_INK, label=words("chart.measured"))
-            low, high = 100 * curve["low"], 100 * curve["high"]
-            axes.fill_between(curve["x"], low, high, color=_INK, alpha=0.25, lw=0, label=words("chart.band"))
-            if best:
-                label = words("chart.fit", family=words(f"families.{best}").lower())
-                axes.plot(curve["x"], 100 * curve[best], color=_FIT, ls="--", label=label)
-            if curve["x"][0] < 100 < curve["x"][-1]:
-                axes.axvline(100, color=_GREY, lw=0.7, ls=":", label="100 nm")
-            axes.set_xlabel(with_unit(words("measurands.feret_min_nm"), "nm"))
-            axes.set_ylabel(words(f"chart.{column}"))
-            axes.set_xlim(curve["x"][0], curve["x"][-1])
-            axes.set_ylim(0, 100 if column == "share" else None)
-            _localise(axes, words)
-        figure.legend(*left.get_legend_handles_labels(), loc="upper center", ncols=5)
+    def plot(curve: dict[str, np.ndarray], name: str, behind: Layer, top: float) -> Plot:
+        there_and_back = np.r_[curve["x"], curve["x"][::-1]], 100 * np.r_[curve["low"], curve["high"][::-1]]
+        layers = [
+            behind,
+            _layer("area", _BAND, words("chart.band"), *there_and_back),
+            _layer("solid", _INK, words("chart.measured"), curve["x"], 100 * curve[name]),
+        ]
+        if best:
+            label = words("chart.fit", family=words(f"families.{best}"))
+            layers.append(_layer("dashed", _FIT, label, curve["x"], 100 * curve[best]))
+        if x.low < 100 < x.high:
+            layers.append(Layer("dotted", _GREY, "100 nm", [100, 100], [0, top]))
+        return Plot(x, _axis(words(f"chart.{name}"), 0, top, words), layers)
 
-    return _svg(draw, height_in=2.75)
+    stairs = _layer(
+        "area", _BARS, words("chart.histogram"), edges.repeat(2), np.r_[0, 100 * bars["density"].repeat(2), 0]
+    )
+    volume = _layer("solid", "#009e73", words("chart.volume"), by_volume["x"], 100 * by_volume["share"])
+    highest = 100 * max(bars["density"].max(), density["high"].max())
+    return [plot(density, "density", stairs, 1.05 * highest), plot(cumulative, "share", volume, 100)]
 
 
-def medians_svg(sample: MeasuredSample, words: Words) -> bytes:
+def medians(sample: MeasuredSample, words: Words) -> list[Plot]:
     """Each image's median beside the sample's. Images go by their number in the report."""
     chart, median = sample.result.chart("images"), sample.result.summary.statistics.feret_min_nm.d50
     numbers = {image.name: number for number, image in enumerate(sample.images_by_name, 1)}
     x = np.array([numbers[str(name)] for name in chart.columns["image"]])
     middle, low, high, odd = (np.array(chart.columns[name], float) for name in ("median", "low", "high", "odd"))
-
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots(gridspec_kw={"left": 0.08, "right": 0.99, "bottom": 0.2, "top": 0.84})
-        if median.value is not None and median.interval_95 is not None:
-            axes.axhspan(*median.interval_95, color=_BARS, lw=0, label=words("chart.sample"))
-            axes.axhline(median.value, color=_GREY, lw=0.7)
-        axes.vlines(x, low, high, color=_INK, lw=0.7)
-        axes.plot(x[odd == 0], middle[odd == 0], "o", color=_INK, ms=3, label=words("chart.image"))
-        if odd.any():
-            axes.plot(x[odd == 1], middle[odd == 1], "D", color=_FIT, ms=4, label=words("chart.odd"))
-        axes.set(xlabel=words("chart.number"), ylabel="D50 (nm)", xlim=(0.3, len(numbers) + 0.7))
-        axes.xaxis.set_major_locator(MaxNLocator(20, integer=True, steps=[1, 2, 5, 10]))
-        _localise(axes, words)
-        figure.legend(loc="upper center", ncols=3)
-
-    return _svg(draw, height_in=2.0)
+    if median.value is None or median.interval_95 is None or np.isnan(middle).all():
+        return []
+    (bottom, top), left, right = median.interval_95, 0.4, len(numbers) + 0.6
+    layers = [
+        Layer("area", _BAND, words("chart.sample"), [left, right, right, left], [bottom, bottom, top, top]),
+        Layer("solid", _GREY, "", [left, right], [median.value] * 2),
+        *(_layer("solid", _INK, "", x[[n, n]], np.array([low[n], high[n]])) for n in range(len(x))),
+        _layer("dots", _INK, words("chart.image"), x[odd == 0], middle[odd == 0]),
+        _layer("dots", _FIT, words("chart.odd"), x[odd == 1], middle[odd == 1]),
+    ]
+    sizes = np.array([size for layer in layers for size in layer.y])
+    margin = 0.06 * np.ptp(sizes) or 1
+    x_axis = _axis(words("chart.number"), left, right, words, most_steps=20)
+    x_axis = replace(x_axis, ticks=[(value, label) for value, label in x_axis.ticks if value % 1 == 0])
+    y_axis = _axis("D50 (nm)", sizes.min() - margin, sizes.max() + margin, words)
+    return [Plot(x_axis, y_axis, [layer for layer in layers if layer.x])]
 
 
 def _arrays(chart: Chart) -> dict[str, np.ndarray]:
     return {name: np.array(values, float) for name, values in chart.columns.items()}
 
 
-def _localise(axes: Axes, words: Words) -> None:
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: words.number(value, "zg")))
+def _layer(
+    kind: Literal["area", "solid", "dashed", "dots"], colour: str, label: str, x: np.ndarray, y: np.ndarray
+) -> Layer:
+    known = np.isfinite(y)
+    return Layer(kind, colour, label, x[known].tolist(), y[known].tolist())
 
 
-def _svg(draw: Callable[[Figure], None], height_in: float) -> bytes:
-    out = io.BytesIO()
-    with _STYLE_LOCK, matplotlib.style.context(_STYLE, after_reset=True):
-        figure = Figure((_WIDTH_IN, height_in))
-        draw(figure)
-        figure.savefig(out, format="svg", transparent=True)
-    return out.getvalue()
+def _axis(title: str, low: float, high: float, words: Words, most_steps: int = 7) -> Axis:
+    """With ticks every 1, 2 or 5 times a power of ten."""
+    least = (high - low) / most_steps
+    power = math.floor(math.log10(least))
+    step = next(step for step in (size * 10.0**power for size in (1, 2, 5, 10)) if step >= least)
+    places = max(0, -math.floor(math.log10(step) + 1e-9))
+    values = (round(n * step, places) for n in range(math.ceil(low / step), math.floor(high / step) + 1))
+    return Axis(title, float(low), float(high), [(value, words.number(value, f".{places}f")) for value in values])

@@ -18,7 +18,6 @@ from nanometrologia.exports.report.words import Language, Words
 from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
 from nanometrologia.metrology import LABELS, Measurand, Verdict
 
-_TEMPLATE = Path(__file__).with_name("report.typ")
 _MAIN_SIZES: tuple[Measurand, ...] = ("feret_min_nm", "ecd_nm")
 _FULL_WIDTH_UP_TO = 2  # images; more are set in two columns
 _MOST_PICTURES = 60  # Typst holds each one decoded, so memory would otherwise grow with the sample
@@ -26,31 +25,28 @@ _MOST_PICTURES = 60  # Typst holds each one decoded, so memory would otherwise g
 
 def report_pdf(sample: MeasuredSample, *, language: Language = "en", laboratory: Laboratory | None = None) -> bytes:
     """Every page says "draft" unless the sample has an approval."""
-    words, laboratory, summary = Words(language), laboratory or Laboratory(), sample.result.summary
+    words, laboratory = Words(language), laboratory or Laboratory()
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         if laboratory.logo:
             shutil.copyfile(laboratory.logo, folder / "logo")
-        if summary.status == "ok":
-            (folder / "distribution.svg").write_bytes(charts.distribution_svg(sample, words))
-        if has_medians := summary.status == "ok" and len(sample.images) > 1:
-            (folder / "medians.svg").write_bytes(charts.medians_svg(sample, words))
         content = {
             **_content(sample, words),
             **_gallery(sample, words, folder),
             "laboratory": laboratory.name,
             "has_logo": laboratory.logo is not None,
-            "has_medians": has_medians,
         }
         (folder / "content.json").write_bytes(to_json(content))
-        template = shutil.copyfile(_TEMPLATE, folder / _TEMPLATE.name)
-        return typeset(template, sample.created_at)
+        for template in Path(__file__).parent.glob("*.typ"):
+            shutil.copyfile(template, folder / template.name)
+        return typeset(folder / "report.typ", sample.created_at)
 
 
 def _content(sample: MeasuredSample, words: Words) -> dict[str, Any]:
     summary = sample.result.summary
     results, records = Results(summary, words), Records(sample, words)
     edit_sentences, edit_counts = records.edits()
+    has_result = summary.status == "ok"
 
     def verdict(verdict: Verdict) -> dict[str, Any]:
         sentences = {name: words.message(getattr(verdict, name)) for name in ("title", "rule", "conclusion")}
@@ -62,13 +58,15 @@ def _content(sample: MeasuredSample, words: Words) -> dict[str, Any]:
         "name": sample.name,
         "notes": sample.notes,
         "revision": sample.approval and words("record.revision", revision=sample.approval.revision),
-        "has_result": summary.status == "ok",
+        "has_result": has_result,
+        "distribution": charts.distribution(sample, words) if has_result else [],
+        "medians": charts.medians(sample, words) if len(sample.images) > 1 else [],
         "identity": records.identity(),
         "counted": results.counted(),
         "headline": results.headline(),
         "main_verdict": verdict(summary.headline.verdict),
         "verdicts": [verdict(one) for one in summary.verdicts],
-        "not_evaluated": [words.message(caveat) for caveat in summary.caveats if caveat.code == "terms_not_entered"],
+        "gaps": records.gaps(),
         "sizes": results.statistics(_MAIN_SIZES),
         "others": results.other_statistics(name for name in LABELS if name not in _MAIN_SIZES),
         "budget": results.budget(),
@@ -85,6 +83,7 @@ def _content(sample: MeasuredSample, words: Words) -> dict[str, Any]:
         "sources": [(words(f"terms.{term}"), text) for term, text in words.section("term_sources").items()],
         "method": records.method(),
         "provenance": records.provenance(),
+        "model_checksum": summary.provenance.model.checksum,
         "checksums": [(image.name, image.checksum) for image in sample.images_by_name],
     }
 

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from nanometrologia.exports.report.results import Table, percent
+from nanometrologia.exports.report.results import Table, percent, with_unit
 from nanometrologia.exports.report.words import UNKNOWN, Words
 from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
-from nanometrologia.metrology import Limit
+from nanometrologia.metrology import UNITS, Limit
 from nanometrologia.micrograph import INSTRUMENT_FIELDS
 
 Facts = list[tuple[str, str]]
@@ -71,7 +71,6 @@ class Records:
         return self._facts(
             software=f"NanoMetrologIA {self._provenance.version}",
             model=model.name,
-            model_checksum=model.checksum,
             segmentation_u_rel=self._entry(percent(model.validation.segmentation_u_rel), "%"),
             selection_u_rel=self._entry(percent(model.validation.selection_u_rel), "%"),
             analyst=sample.created_by or self._words("record.not_stated"),
@@ -121,6 +120,12 @@ class Records:
         names = words.section("edits")
         return sentences, [(names.get(kind, kind), str(count)) for kind, count in edits.by_kind.items()]
 
+    def gaps(self) -> list[str]:
+        """What is missing from the result, for page one."""
+        words, left_out = self._words, len(self._sample.left_out)
+        terms = [words.message(caveat) for caveat in self._summary.caveats if caveat.code == "terms_not_entered"]
+        return [words("record.left_out_count", count=left_out), *terms] if left_out else terms
+
     def caveats(self) -> list[str]:
         """The result's own, then the files left out, then what the readers noted, once for all the images it fits."""
         words, noted = self._words, defaultdict(list)
@@ -150,12 +155,11 @@ class Records:
 
     def _limit(self, limit: Limit) -> str:
         words = self._words
-        ends = [
-            f"{sign} {words.number(end, 'g')}"
-            for sign, end in (("≥", limit.minimum), ("≤", limit.maximum))
-            if end is not None
-        ]
-        return f"{words(f'measurands.{limit.measurand}')}, {words(f'statistics.{limit.statistic}')} {'; '.join(ends)}"
+        unit = "" if limit.statistic == "fraction_below_100nm" else UNITS[limit.measurand]
+        least = "" if limit.minimum is None else f"{words.number(limit.minimum, 'g')} ≤ "
+        most = "" if limit.maximum is None else f" ≤ {words.number(limit.maximum, 'g')}"
+        measurand = with_unit(words(f"measurands.{limit.measurand}"), unit)
+        return f"{measurand}, {least}{words(f'statistics.{limit.statistic}')}{most}"
 
     def _values(self, values: Iterable[str]) -> str:
         """What the images state, with how many state it when they differ."""

@@ -1,4 +1,5 @@
 // Lays out content.json. Its strings are shown as they are, and never evaluated.
+#import "plot.typ": plots
 #let data = json("content.json")
 #let words = data.words
 #let (ink, grey, rule, tint, alert) = (rgb("#14507a"), luma(85), luma(200), rgb("#eef3f7"), rgb("#a8400a"))
@@ -33,6 +34,8 @@
 #show heading.where(level: 1): set text(11.5pt, fill: ink)
 #show heading.where(level: 1): set block(above: 1.7em, below: 0.8em)
 #show heading.where(level: 2): it => block(above: 1.5em, below: 0.7em, sticky: true, text(8.8pt, it.body))
+// Control characters have no glyph, and a change of direction could make one name read as another.
+#show regex("[[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}]&&[^\r\n]]"): " "
 // A long name with no space in it may break anywhere rather than leave the page.
 #show regex("[[:graph:]\p{Latin}\p{Greek}\p{Cyrillic}]{28,}"): it => it.text.clusters().chunks(4).map(array.join).join(box())
 
@@ -43,7 +46,7 @@
   inset: (x: 0pt, y: 3.2pt),
   column-gutter: 3mm,
   stroke: none,
-  ..pairs.map(((label, value)) => (text(fill: grey, label), value)).flatten(),
+  ..pairs.map(((label, value)) => (text(fill: grey, label), table.cell(breakable: false, value))).flatten(),
 )
 #let numbers(source, wide: 0, breakable: false) = block(breakable: breakable, {
   table(
@@ -96,12 +99,12 @@
   ..data.headline.map(figure => text(17pt, weight: "bold", fill: ink, figure.value)),
   ..data.headline.map(figure => text(7.2pt, figure.details.join(linebreak()))),
 )
-#note((data.counted, ..data.not_evaluated, words.see_caveats).join(" "))
+#note((data.counted, ..data.gaps, words.see_caveats).join(" "))
 #v(1mm)
 #verdict(data.main_verdict, 13pt)
 #if data.has_result [
   == #words.distribution
-  #image("distribution.svg", width: 100%, alt: words.distribution)
+  #figure(plots(data.distribution, 74mm), alt: words.distribution)
   #pagebreak(weak: true)
 ]
 
@@ -111,7 +114,8 @@
 #if data.has_result [
   = #words.statistics
   #titled(data.sizes)
-  #titled(data.others)
+  #heading(level: 2, data.others.title)
+  #text(7.6pt, numbers(data.others))
 
   = #data.budget.title
   #numbers(data.budget)
@@ -132,7 +136,7 @@
 
 #if data.pictures.len() > 0 [
   = #data.images.title
-  #if data.has_medians { image("medians.svg", width: 100%, alt: words.medians) }
+  #if data.medians.len() > 0 { figure(plots(data.medians, 48mm), alt: words.medians) }
   #numbers(data.images, wide: 1, breakable: data.images.rows.len() > 8)
 
   = #words.micrographs
@@ -181,7 +185,10 @@
 == #words.method
 #block(breakable: false, facts(data.method))
 == #words.record
-#block(breakable: false, facts(data.provenance))
+#block(breakable: false, facts((
+  ..data.provenance,
+  (words.model_checksum, text(7pt, font: "DejaVu Sans Mono", data.model_checksum)),
+)))
 #if data.checksums.len() > 0 [
   == #words.checksums
   #set text(7pt)

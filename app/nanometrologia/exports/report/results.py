@@ -51,7 +51,13 @@ class Results:
     def counted(self) -> str:
         counts = self._summary.counts
         images = counts.images - counts.images_excluded
-        return self._words("result.counted", counted=counts.counted, detected=counts.detected, images=images)
+        return self._words(
+            "result.counted",
+            counted=counts.counted,
+            detected=counts.detected,
+            images=images,
+            equivalent=int(counts.counted_equivalent),
+        )
 
     def headline(self) -> list[Figure]:
         words, statistics = self._words, self._summary.statistics
@@ -103,13 +109,14 @@ class Results:
             row = [words(f"terms.{term}")]
             for estimate, factor in estimates:
                 if (u := estimate.budget[term]) is None:
-                    row.append(words("result.not_evaluated"))
+                    row += [words("result.not_evaluated"), ""]
                 else:
-                    share = words.number(percent(estimate.shares[term]), "3.0f").replace(" ", "\N{FIGURE SPACE}")
-                    row.append(f"{words.rounded(u * factor, (estimate.u or 0) * factor)} ({share} %)")
+                    share = words.number(percent(estimate.shares[term]), ".0f")
+                    largest = max(other or 0 for other in estimate.budget.values())
+                    row += [words.rounded(u * factor, largest * factor), share]
             rows.append(row)
         totals = [self._shown(estimate, "%" if factor == 100 else "") for estimate, factor in estimates]
-        rows.append([words("result.combined"), *(total.u for total in totals)])
+        rows.append([words("result.combined"), *(cell for total in totals for cell in (total.u, ""))])
         return self._table("budget", rows, strong=[len(TERMS)])
 
     def rules(self) -> Table:
@@ -135,7 +142,7 @@ class Results:
             *([f"− {words(f'statuses.{status}')}", str(count)] for status, count in counts.excluded.items() if count),
             [words("statuses.counted"), str(counts.counted)],
         ]
-        return self._table("tally", rows, strong=[0, len(rows) - 1], **counts.model_dump())
+        return self._table("tally", rows, strong=[0, len(rows) - 1], under_10_px=counts.under_10_px)
 
     def fits(self) -> Table:
         words, fits = self._words, self._summary.fits

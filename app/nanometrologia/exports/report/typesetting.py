@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typst
 
-from nanometrologia.exports.fonts import font_folders
+from nanometrologia.exports.fonts import FONT_FOLDER
 
 
 def typeset(source: Path, made_at: datetime | None = None) -> bytes:
@@ -16,4 +16,4 @@ def typeset(source: Path, made_at: datetime | None = None) -> bytes:
 
 @cache
 def _fonts() -> typst.Fonts:
-    return typst.Fonts(include_system_fonts=False, include_embedded_fonts=False, font_paths=list(font_folders()))
+    return typst.Fonts(include_system_fonts=False, include_embedded_fonts=False, font_paths=[FONT_FOLDER])

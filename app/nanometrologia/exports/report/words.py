@@ -61,6 +61,9 @@ class Words(string.Formatter):
         return english
 
     def format_field(self, value: object, format_spec: str) -> str:
+        """Besides Python's own forms, "{images:image|images}" gives "1 image" or "2 images"."""
+        if "|" in format_spec:
+            return f"{value} {format_spec.split('|')[value != 1]}"
         text = format(value, format_spec)
         return self.digits(text) if isinstance(value, float) else text
 
