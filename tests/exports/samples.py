@@ -26,7 +26,7 @@ PACK = PackInfo(
     name="test pack", checksum="ab" * 32, validation=Validation(segmentation_u_rel=0.02, selection_u_rel=0.01)
 )
 SCALE = Scale(4.0, 4.0, "ImageJ calibration")
-NOW = datetime(2026, 3, 4, 5, 6, tzinfo=UTC)
+NOW = datetime(2026, 3, 4, 5, 6, 7, 8, tzinfo=UTC)
 
 
 def blob(rng, centre, radius, vertices=48):

@@ -23,7 +23,7 @@ def _add_roi(roi: roifile.ImagejRoi, outlines: Outlines) -> None:
     if roi.subtype in (roifile.ROI_SUBTYPE.TEXT, roifile.ROI_SUBTYPE.IMAGE):
         return
     if roi.composite:
-        ring = largest(roi.coordinates(multi=True))
+        ring = largest(list(roi.coordinates(multi=True)))
         (outlines.add_staircase if _is_staircase(ring) else outlines.add_polygon)(ring)
     elif roi.roitype in (_ROI.RECT, _ROI.OVAL):
         whole = (roi.left, roi.top, roi.right - roi.left, roi.bottom - roi.top)

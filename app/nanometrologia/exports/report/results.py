@@ -78,7 +78,8 @@ class Results:
         ]
 
     def statistics(self, measurands: Iterable[Measurand]) -> Table:
-        words, rows, strong = self._words, [], []
+        words, strong = self._words, []
+        rows: list[list[str]] = []
         for measurand in measurands:
             label = with_unit(words(f"measurands.{measurand}"), UNITS[measurand])
             for statistic, estimate in getattr(self._summary.statistics, measurand):

@@ -11,7 +11,8 @@ from nanometrologia.exports.fonts import FONT_FOLDER
 
 def typeset(source: Path, made_at: datetime | None = None) -> bytes:
     """The PDF of a Typst file, which can read nothing outside its own folder."""
-    return typst.compile(source, font_paths=_fonts(), timestamp=made_at and made_at.astimezone(UTC))
+    timestamp = made_at and made_at.astimezone(UTC).replace(microsecond=0)  # Typst refuses a finer one
+    return typst.compile(source, font_paths=_fonts(), timestamp=timestamp)
 
 
 @cache
