@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from nanometrologia.micrograph.model import Area, Micrograph, Scale
+from nanometrologia.simulation.blisters import with_blisters
 from nanometrologia.simulation.deposit import Deposit
 from nanometrologia.simulation.render import render
 from nanometrologia.simulation.settings import SceneSettings
@@ -37,4 +38,8 @@ def lay_down(rng: np.random.Generator, settings: SceneSettings) -> Deposit:
 
 def simulate(rng: np.random.Generator, settings: SceneSettings) -> Scene:
     deposit = lay_down(rng, settings)
-    return Scene(render(rng, deposit, settings), true_particles(deposit), settings)
+    particles, pixels = true_particles(deposit), render(rng, deposit, settings)
+    if settings.substrate.marks:
+        outlines = [particle.outline for particle in particles]
+        pixels = with_blisters(rng.spawn(1)[0], pixels, outlines, settings.powder.median_diameter_px)
+    return Scene(pixels, particles, settings)
