@@ -9,7 +9,7 @@ ParticleClass = Literal["isolated", "complete", "touch_complete", "masked", "unu
 CLASSES: tuple[ParticleClass, ...] = get_args(ParticleClass)
 FULLY_IMAGED = CLASSES[:3]
 
-MEASURANDS = (
+Measurand = Literal[
     "ecd_nm",
     "feret_min_nm",
     "feret_max_nm",
@@ -19,11 +19,15 @@ MEASURANDS = (
     "aspect_ratio",
     "circularity",
     "solidity",
-)
+]
+MEASURANDS: tuple[Measurand, ...] = get_args(Measurand)
 """The order of the last axis of every array of measurands."""
 
-BLUR_WIDTHS_PX = (0.0, 0.4, 0.6, 0.85, 1.15, 1.5, 2.0, 2.8, 4.0)
-"""Standard deviations of the Gaussian blurs at which each particle is outlined again."""
+BLUR_WIDTHS_PX = (0.0, 0.3, 0.6, 1.1, 1.5, 1.9, 2.25, 3.0, 4.0)
+"""Standard deviations of the Gaussian blurs at which each particle is outlined again.
+
+One lies where the default blur's 95 % interval ends, at 2.24 px.
+"""
 
 
 @dataclass(frozen=True, eq=False)

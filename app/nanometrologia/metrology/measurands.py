@@ -1,25 +1,13 @@
 """The size and shape of an outline."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import cv2
 import numpy as np
 
 from nanometrologia.metrology.inscribed import inscribed_radii
-from nanometrologia.particles import MEASURANDS
+from nanometrologia.particles import MEASURANDS, Measurand
 
-Measurand = Literal[
-    "ecd_nm",
-    "feret_min_nm",
-    "feret_max_nm",
-    "area_nm2",
-    "perimeter_nm",
-    "inscribed_circle_nm",
-    "aspect_ratio",
-    "circularity",
-    "solidity",
-]
 LABELS: dict[Measurand, str] = {
     "ecd_nm": "Equivalent circular diameter",
     "feret_min_nm": "Minimum Feret diameter",
