@@ -21,7 +21,7 @@ import numpy as np
 from nanometrologia import exports, measure
 from nanometrologia.exports import MeasuredImage, MeasuredSample
 from nanometrologia.metrology import Method, SampleImage, evaluate, measure_particles
-from nanometrologia.micrograph import read_micrographs
+from nanometrologia.micrograph import Micrograph, read_micrographs
 from nanometrologia.pipeline import load_pack
 from nanometrologia.simulation import random_settings, simulate
 from nanometrologia.simulation.files import write_tiff
@@ -31,7 +31,12 @@ TICK_S = 0.005
 
 
 def copies(image: MeasuredImage, count: int) -> MeasuredSample:
-    images = [replace(image, name=f"field {number}.tif", checksum=f"{number:064x}") for number in range(count)]
+    def load(number: int) -> Micrograph:
+        """No two alike, or the PDF would hold one picture."""
+        micrograph = image.load()
+        return replace(micrograph, pixels=np.roll(micrograph.pixels, number))
+
+    images = [replace(image, name=f"field {n}.tif", checksum=f"{n:064x}", load=partial(load, n)) for n in range(count)]
     table = measure_particles(image.particles, image.scale)
     tables = [SampleImage(name=i.name, checksum=i.checksum, area=i.area, scale=i.scale, table=table) for i in images]
     return MeasuredSample("Benchmark", images, evaluate(tables, Method(), load_pack()), datetime.now(UTC))

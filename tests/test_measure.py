@@ -202,6 +202,7 @@ def test_masks_beside_their_images_are_not_measured_as_images():
     ("name", "data", "cause"),
     [
         ("m.toml", b"blur_px = 0,5", "line 1.*decimal point"),
+        ("m.toml", b"\n", "is empty"),
         ("m.toml", b"blurr_px = 1", "blurr_px is not a setting. Use blur_px"),
         ("m.toml", b"calibration_u_rel = 2", "calibration_u_rel = 2: .*0.25"),
         ("m.toml", b"[limit]\nminimum = 1\nblur_px = 1", "put it above"),
@@ -209,7 +210,7 @@ def test_masks_beside_their_images_are_not_measured_as_images():
         ("m.json", b'{"blur_px": 1, "blur_px": 2}', "blur_px is given twice"),
         ("m.json", b"[" * 100_000, "not valid JSON"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_faulty_method_is_refused_with_its_cause(name, data, cause):
     Path(name).write_bytes(data)

@@ -179,6 +179,8 @@ class Detonator:
             tiff((DISC + np.roll(DISC, 50, 1) + 2 * np.roll(DISC, -50, 1)).astype(np.uint8)),
             "2 values fall into 3",
         ),
+        ("a.json", b'{"images": [{"id": 1}], "annotations": []}', "lacks 'file_name'"),
+        ("a.txt", b"1,1,2,2\n1;2", "line 2"),
         ("a.csv", b"1,2", "outlines are read from"),
         ("a.json", b"", "damaged"),
         ("a.json", coco([[1, 1, 9, 1, 9, 9]], name="b.tif"), "no image named field 1.tif"),

@@ -3,6 +3,7 @@ import io
 import json
 
 import openpyxl
+import openpyxl.utils.escape
 import pytest
 from tests.exports.samples import HOSTILE_NAMES, PACK, measured_image, measured_sample
 
@@ -52,7 +53,14 @@ def test_names_in_a_workbook_stay_text(sample):
     assert book.sheetnames == ["summary", "particles", "images", "budget", "method"]
     assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f" or cell.hyperlink]
     assert {row[0] for row in book["images"].values} == {"image", *(f"{name}.tif" for name in HOSTILE_NAMES)}
+    assert {row[0] for row in book["particles"].values} == {row[0] for row in book["images"].values}
     assert [row[1] for row in book["summary"].values][:3] == [sample.name, sample.lot, sample.notes]
+
+
+def test_control_characters_leave_the_workbook_readable():
+    sheet = book_of(measured_sample([measured_image(" a\x07_x0041_&.tif", 3)]))["particles"]
+    assert openpyxl.utils.escape.unescape(sheet["A2"].value) == " a\x07_x0041_&.tif"
+    assert sheet.dimensions == sheet.auto_filter.ref and sheet["AA4"].value is False
 
 
 def test_a_term_with_no_input_reads_not_evaluated(sample):

@@ -1,7 +1,7 @@
 """Tables as CSV, with every digit. Unknown is an empty cell."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -10,6 +10,8 @@ from pydantic_core import to_json
 
 from nanometrologia.exports.sample import MeasuredSample
 from nanometrologia.metrology import Chart
+
+Columns = Mapping[str, np.ndarray | Sequence[Any]]
 
 _BLOCK_ROWS = 5000
 _FORMULA = re.compile(r"\s*[=+\-@]")
@@ -27,22 +29,32 @@ def chart_csv(chart: Chart, *, decimal_comma: bool = False) -> bytes:
     return _csv({**columns, "measurand": [chart.measurand] * len(chart.rows())}, decimal_comma)
 
 
-def _csv(columns: Mapping[str, np.ndarray | Sequence[Any]], decimal_comma: bool) -> bytes:
-    """Numbers are formatted a column at a time by pydantic's encoder, several times faster than the csv module."""
+def blocks(columns: Columns) -> Iterator[list[list[Any]]]:
+    """The columns as lists, a few thousand rows at a time."""
+    for start in range(0, len(next(iter(columns.values()))), _BLOCK_ROWS):
+        parts = (values[start : start + _BLOCK_ROWS] for values in columns.values())
+        yield [part.tolist() if isinstance(part, np.ndarray) else list(part) for part in parts]
+
+
+def joined_numbers(items: list[Any]) -> str:
+    """With commas between. pydantic's encoder formats them several times faster than Python does."""
+    return to_json(items, inf_nan_mode="null").decode()[1:-1].replace("null", "")
+
+
+def _csv(columns: Columns, decimal_comma: bool) -> bytes:
     separator, text = ";" if decimal_comma else ",", cache(_text)
 
-    def cells(values: np.ndarray | Sequence[Any]) -> list[str]:
-        items = values.tolist() if isinstance(values, np.ndarray) else values
+    def cells(items: list[Any]) -> list[str]:
         if isinstance(items[0], str):
             return [text(item) for item in items]
-        numbers = to_json(items, inf_nan_mode="null").decode()[1:-1].replace("null", "")
+        numbers = joined_numbers(items)
         return numbers.replace(",", ";").replace(".", ",").split(";") if decimal_comma else numbers.split(",")
 
-    blocks = [(separator.join(columns) + "\r\n").encode("utf-8-sig" if decimal_comma else "utf-8")]
-    for start in range(0, len(next(iter(columns.values()))), _BLOCK_ROWS):
-        rows = zip(*(cells(values[start : start + _BLOCK_ROWS]) for values in columns.values()), strict=True)
-        blocks.append(("\r\n".join(map(separator.join, rows)) + "\r\n").encode())
-    return b"".join(blocks)
+    parts = [(separator.join(columns) + "\r\n").encode("utf-8-sig" if decimal_comma else "utf-8")]
+    for block in blocks(columns):
+        rows = zip(*map(cells, block), strict=True)
+        parts.append(("\r\n".join(map(separator.join, rows)) + "\r\n").encode())
+    return b"".join(parts)
 
 
 def _text(text: str) -> str:

@@ -1,8 +1,8 @@
-"""A measured sample as an Excel workbook. Cells hold every digit; only their display is rounded."""
+"""A measured sample as an Excel workbook. Numbers are not rounded."""
 
 import io
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC
 from itertools import chain
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import xlsxwriter
 
 from nanometrologia.errors import NanoMetrologIAError
+from nanometrologia.exports.long_sheet import with_rows
 from nanometrologia.exports.sample import MeasuredSample
 from nanometrologia.metrology import LABELS, PARTICLE_COLUMNS, TERMS, UNITS, Estimate, Method, Summary
 from nanometrologia.micrograph import INSTRUMENT_FIELDS
@@ -48,9 +49,12 @@ class _Sheet:
                 elif value is not None and not math.isnan(value):
                     sheet.write_number(row, column, value)
         if filtered:
-            sheet.freeze_panes(1, 1)
-            sheet.autofilter(0, 0, row, len(header) - 1)
+            self.filter(row, len(header))
         self._row = row + 2
+
+    def filter(self, rows: int, columns: int) -> None:
+        self._sheet.freeze_panes(1, 1)
+        self._sheet.autofilter(0, 0, rows, columns - 1)
 
     def _write_text(self, row: int, column: int, text: str) -> None:
         # XlsxWriter takes a string wrapped in <r> tags for its own rich-text markup and writes it unescaped.
@@ -65,11 +69,12 @@ def workbook_xlsx(sample: MeasuredSample) -> bytes:
     if (count := len(columns["id"])) > MAX_PARTICLES:
         raise TooManyRows(f"{count:,} particles do not fit the {MAX_PARTICLES:,} rows of Excel. Use particles.csv.")
     out = io.BytesIO()
-    with xlsxwriter.Workbook(out, {"constant_memory": True}) as book:
+    with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
         book.set_properties({"created": sample.created_at.astimezone(UTC)})
         _write_summary(_Sheet(book, "summary", [44, 34, *[16] * 7]), sample, result)
         particles = _Sheet(book, "particles", [30, *(max(15, len(name) + 4) for name in list(columns)[1:])])
-        particles.table(list(columns), _particle_rows(columns), filtered=True)
+        particles.table(list(columns), ())
+        particles.filter(count, len(columns))
         _write_images(_Sheet(book, "images", [30, *[18] * 24]), sample, result)
         _Sheet(book, "budget", [32, 22, 6, *[16] * (len(TERMS) + 2)]).table(
             (*_ESTIMATE, *(f"u_{term}" for term in TERMS)),
@@ -80,12 +85,7 @@ def workbook_xlsx(sample: MeasuredSample) -> bytes:
             filtered=True,
         )
         _write_method(_Sheet(book, "method", [28, 66, 110]), sample, result)
-    return out.getvalue()
-
-
-def _particle_rows(columns: Mapping[str, Any], block: int = 5000) -> Iterator[tuple[Any, ...]]:
-    for start in range(0, len(columns["id"]), block):
-        yield from zip(*(values[start : start + block].tolist() for values in columns.values()), strict=True)
+    return with_rows(out.getvalue(), 2, columns)
 
 
 def _estimates(result: Summary) -> Iterator[tuple[str, str, str, Estimate]]:

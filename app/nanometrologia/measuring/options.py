@@ -31,6 +31,8 @@ def read_method(path: Path) -> Method:
         if len(data) > _MAX_METHOD_BYTES:
             raise InvalidOption(f"{path} is over 1 MB, so it is not a method file.")
         text = data.decode("utf-8-sig")
+        if not text.strip():
+            raise InvalidOption(f"The method in {path} is empty. Leave it out to use the default method.")
         settings = json.loads(text, object_pairs_hook=_without_repeats) if form == "JSON" else tomllib.loads(text)
         return Method.model_validate(settings)
     except ValidationError as error:

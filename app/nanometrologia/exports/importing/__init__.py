@@ -58,6 +58,10 @@ class OutlineFile:
             yield
         except Refusal as refusal:
             raise OutlineImportError(f"{self.name} was not imported: {refusal}.") from None
+        except KeyError as error:
+            raise OutlineImportError(
+                f"{self.name} was not imported: an entry lacks {error}. Export it again."
+            ) from None
         except Exception as error:  # each decoder has its own ways to fail on a damaged file
             has_place = isinstance(error, json.JSONDecodeError | ElementTree.ParseError | UnicodeDecodeError)
             cause = f" ({error})" if has_place else ""

@@ -54,6 +54,10 @@ def _is_from_cellpose(roi: roifile.ImagejRoi, ring: np.ndarray) -> bool:
 
 def read_cellpose_text(data: bytes, outlines: Outlines) -> None:
     """`NAME_cp_outlines.txt`: on each line, x,y,x,y... of one mask's border pixels."""
-    for line in data.decode("utf-8-sig").splitlines():
+    for number, line in enumerate(data.decode("utf-8-sig").splitlines(), 1):
         if line.strip():
-            outlines.add_pixel_chain(np.array(line.split(","), int).reshape(-1, 2))
+            try:
+                pixels = np.array(line.split(","), int).reshape(-1, 2)
+            except ValueError:
+                raise Refusal(f"line {number} is not x,y,x,y... in whole pixels, as Cellpose writes it") from None
+            outlines.add_pixel_chain(pixels)

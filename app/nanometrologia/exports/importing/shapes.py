@@ -102,7 +102,7 @@ class Outlines:
     def _admit(self, vertices: np.ndarray) -> np.ndarray:
         vertices = np.asarray(vertices, np.float64)
         if vertices.ndim != 2 or vertices.shape[1] != 2 or not np.isfinite(vertices).all():
-            raise ValueError("an outline is not a list of (x, y)")
+            raise Refusal(f"outline {self._count + 1} has a vertex that is not a pair of numbers")
         self._count += 1
         check_count(self._count)
         if len(vertices) > MAX_VERTICES:
