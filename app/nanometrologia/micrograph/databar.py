@@ -1,14 +1,16 @@
 """The data bar, found in the pixels of an 8-bit image."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from nanometrologia.micrograph.lettering import Box, Line, box_of, components, enclosing, find_lines
+from nanometrologia.micrograph.lettering import Box, Line, box_of, components, enclosing, find_glyphs, find_lines
 
 _MAX_SHARE = 0.35  # of the image's height
 _TRANSPARENT_SHARE = 0.15
 _FLAT = 3  # grey levels within which a background counts as one level
 _MIN_ROWS = 8
-_WIDE = 0.35  # text across this share of the width is more than a scale bar's label
+_WIDE = 0.3  # text across this share of the width is more than a scale bar's label
 
 
 def find_opaque_bar(grey: np.ndarray) -> int | None:
@@ -25,7 +27,7 @@ def find_opaque_bar(grey: np.ndarray) -> int | None:
     values, counts = np.unique(levels[flat_share > 0.7], return_counts=True)
     for level in values[np.argsort(-counts, kind="stable")][:3]:
         share = np.mean(np.abs(columns - level) <= _FLAT, axis=1)
-        for top, bottom in _runs(share > 0.1):
+        for top, bottom in _runs(_bridged(share > 0.1, 2 + width // 500)):
             if bottom - top < _MIN_ROWS or share[top:bottom].max() <= 0.7:
                 continue
             lines = [box.moved(0, top) for box in _text_on(lower[top:bottom], int(level))]
@@ -45,22 +47,46 @@ def find_transparent_bar(
         slack = 2 + height // 200
         if any(box.top >= usual_row - slack for box in [*(line.box for line in lines), *scale_bars]):
             return usual_row
-    low = [line for line in lines if line.box.top > height * (1 - _TRANSPARENT_SHARE)]
-    if not low or sum(line.glyphs for line in low) < 8:
+    limit = height * (1 - _TRANSPARENT_SHARE)
+    low = [box for box in [*(line.box for line in lines), *scale_bars] if box.top > limit]
+    if not low:
         return None
-    text = enclosing([line.box for line in low])
+    # One line or scale bar shows which rows to search for the words that were too short to be sure of.
+    known = enclosing(low)
+    top = known.grown(0, 3).top
+    strip = np.ascontiguousarray(grey[top : known.bottom + known.height // 3 + 3])
+    found = (find_glyphs(strip, strip >= level, max_height=len(strip)) for level in (250, 200))
+    glyphs = _on_baselines(max(found, key=len))
+    if max(len(glyphs), sum(line.glyphs for line in lines if line.box.top > limit)) < 8:
+        return None
+    text = enclosing([*low, *(glyph.moved(0, top) for glyph in glyphs)])
     if text.width < _WIDE * width:
         return None
     # The scale bar or its ticks stand a little above the text.
-    reach = text.grown(0, max(line.box.height for line in low)).top
-    _, stats = components(grey[reach : text.top] >= 250)
-    marks = [box_of(mark).moved(0, reach) for mark in stats[1:] if mark[4] == mark[2] * mark[3] >= 12]
-    return min(box.top for box in [text, *marks] if box.top > reach)
+    reach = text.grown(0, max(box.height for box in low)).top
+    _, stats = components(grey[reach : text.top] >= 220)
+    marks = [box_of(mark).moved(0, reach) for mark in stats[1:] if mark[4] >= max(12, 0.7 * mark[2] * mark[3])]
+    ticks = [mark for mark in marks if sum(abs(mark.top - other.top) <= 1 for other in marks) >= 5]
+    return min(box.top for box in [text, *ticks, *(mark for mark in marks if mark.width > 8 * mark.height)])
+
+
+def _on_baselines(marks: list[Box]) -> list[Box]:
+    """Those that end on the same row as three others."""
+    bottoms = np.array([mark.bottom for mark in marks[:500]])
+    return [mark for mark in marks[:500] if np.count_nonzero(np.abs(bottoms - mark.bottom) <= 1) >= 4]
 
 
 def _runs(rows: np.ndarray) -> list[tuple[int, int]]:
     edges = np.flatnonzero(np.diff(rows, prepend=False, append=False))
     return [(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+
+
+def _bridged(rows: np.ndarray, gap: int) -> np.ndarray:
+    """With short gaps filled: the rules between a bar's lines of text."""
+    rows = rows.copy()
+    for (_, stop), (start, _) in pairwise(_runs(rows)):
+        rows[stop:start] = start - stop <= gap
+    return rows
 
 
 def _text_on(band: np.ndarray, level: int) -> list[Box]:
@@ -76,8 +102,8 @@ def _small_print(band: np.ndarray, level: int) -> list[Box]:
     ink = np.abs(band.astype(np.int16) - level) > 50
     _, stats = components(ink)
     marks = [box_of(mark) for mark in stats[1:] if 3 <= mark[3] <= min(12, len(band) / 2)]
-    in_rows = [a for a in marks[:500] if sum(abs(a.bottom - b.bottom) <= 1 for b in marks[:500]) >= 6]
-    return in_rows if len(in_rows) >= max(10, 0.6 * len(marks)) else []
+    in_rows = _on_baselines(marks)
+    return in_rows if len(in_rows) >= max(8, 0.6 * len(marks)) else []
 
 
 def _starts_sharply(share: np.ndarray, row: int) -> bool:

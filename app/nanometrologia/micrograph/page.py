@@ -32,6 +32,10 @@ class Page(ABC):
     def exif(self, name: str) -> Any:
         """The value of a tag in the EXIF directory, or None."""
 
+    def embedded(self, start: bytes, end: bytes) -> bytes:
+        """The block between these marks, inclusive, in a format that has no tag for it; or nothing."""
+        return b""
+
     @abstractmethod
     def decode(self) -> Grey: ...
 

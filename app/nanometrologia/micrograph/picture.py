@@ -12,6 +12,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 
 from nanometrologia.micrograph.errors import TRUNCATED, Refusal
+from nanometrologia.micrograph.limits import MAX_SIDE_FILE_BYTES
 from nanometrologia.micrograph.page import Page, check_sizes
 from nanometrologia.micrograph.pixels import Grey, from_channels, from_palette
 
@@ -37,10 +38,19 @@ class Picture(Page):
 
     def _is_whole(self) -> bool:
         header_end = self._file.tell()
-        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        with self._mapped() as data:
             if self._image.format == "BMP":
                 return int.from_bytes(data[2:6], "little") <= len(data)
             return data.rfind(b"IEND" if self._image.format == "PNG" else b"\xff\xd9", header_end) >= 0
+
+    def _mapped(self) -> mmap.mmap:
+        return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def embedded(self, start: bytes, end: bytes) -> bytes:
+        with self._mapped() as data:
+            first = data.find(start, 0)
+            last = data.find(end, first, first + MAX_SIDE_FILE_BYTES) if first >= 0 else -1
+            return data[first : last + len(end)] if last >= 0 else b""
 
     @cached_property
     def _tags(self) -> dict[int, Any]:

@@ -1,5 +1,6 @@
 """From any pixel format to grey levels, and from grey levels to the screen."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
@@ -68,7 +69,14 @@ def from_palette(indices: np.ndarray, palette: np.ndarray) -> Grey:
 def union(masks: list[np.ndarray | None]) -> np.ndarray | None:
     """The pixels in any of the masks, or None when there are none."""
     filled = [mask for mask in masks if mask is not None and mask.any()]
-    return np.logical_or.reduce(filled) if filled else None
+    return reduce(np.logical_or, filled) if filled else None
+
+
+def level_range(pixels: np.ndarray) -> tuple[float, float]:
+    """The darkest and brightest levels, a few dead or hot pixels aside."""
+    step = 1 + max(pixels.shape) // 700
+    black, white = np.percentile(pixels[::step, ::step], [0.01, 99.99], method="nearest")
+    return (float(black), float(white)) if black < white else (float(pixels.min()), float(pixels.max()))
 
 
 def stretched(pixels: np.ndarray, black: float, white: float) -> np.ndarray:
@@ -90,12 +98,7 @@ def display_pixels(micrograph: Micrograph, max_side: int | None = None) -> np.nd
     """
     pixels = micrograph.pixels
     if pixels.dtype != np.uint8:
-        sample = pixels[micrograph.area.slices]
-        step = 1 + max(sample.shape) // 1024
-        black, white = np.percentile(sample[::step, ::step], [0.01, 99.99])
-        if white <= black:
-            black, white = pixels.min(), pixels.max()
-        pixels = stretched(pixels, float(black), float(white))
+        pixels = stretched(pixels, *level_range(pixels[micrograph.area.slices]))
     if max_side is not None and (factor := max_side / max(pixels.shape)) < 1:
         size = [max(1, round(side * factor)) for side in pixels.shape[::-1]]
         return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)

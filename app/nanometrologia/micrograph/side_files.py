@@ -26,8 +26,9 @@ def is_side_file_of(side_name: str, image_name: str) -> bool:
 
 def find_side_files(folder: Path, image_name: str) -> dict[str, bytes]:
     found = {}
+    names = set(map(_folded, side_file_names(image_name)))
     for path in folder.iterdir():
-        if path.suffix.lower() in SIDE_SUFFIXES and is_side_file_of(path.name, image_name) and path.is_file():
+        if _folded(path.name) in names and path.is_file():
             with path.open("rb") as file:
                 found[path.name] = file.read(MAX_SIDE_FILE_BYTES + 1)
     return found

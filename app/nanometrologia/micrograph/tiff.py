@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, cast
 
 import numpy as np
 import tifffile
-from tifffile import PHOTOMETRIC
+from tifffile import COMPRESSION, PHOTOMETRIC
 
 from nanometrologia.micrograph.errors import TRUNCATED, Refusal
 from nanometrologia.micrograph.limits import MAX_PAGES, MAX_PIXELS
@@ -23,6 +23,7 @@ _OLYMPUS_TAG = 33560
 _MAX_TAG_BYTES = 16_000_000
 _MAX_THUMBNAIL_PX = 512
 _COLOUR = (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
 
 class TiffPage(Page):
@@ -70,6 +71,8 @@ class TiffPage(Page):
             signal[...] = -signal if signal.dtype.kind == "f" else ~signal
             if signal.dtype.kind == "u":
                 signal &= 2**page.bitspersample - 1
+        if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEG:
+            channels = channels[..., :1]  # only the JPEG decoder converts to RGB
         if page.photometric not in _COLOUR and channels.shape[-1] == 2 and not any(page.extrasamples):
             channels = channels[..., :1]  # the second sample is not an alpha channel
         return from_channels(channels)

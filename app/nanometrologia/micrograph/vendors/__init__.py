@@ -84,7 +84,7 @@ def _scale_or_doubt(statement: Statement, page: Page) -> Scale | str:
     if _is_resized(statement, page):
         return (
             f"The {statement.source} is for an image {statement.width:.0f} pixels wide, but this one is "
-            f"{page.width}, so it was resized or cropped. If it was only cropped, the pixel size is still "
+            f"{page.width}, so it was resized, cropped or turned. Unless it was resized, the pixel size is still "
             f"{statement.x_nm:.5g} nm."
         )
     scale = Scale(statement.x_nm, statement.y_nm or statement.x_nm, statement.source)

@@ -6,11 +6,12 @@ from nanometrologia.micrograph.page import Page
 from nanometrologia.micrograph.vendors.statement import Statement, conditions, ini_fields, positive, xml_root
 
 _INI_TAG = 34682
+_EARLY_INI_TAG = 34680  # Philips XL uses it for another text
 _XML_TAG = 34683  # Phenom uses it for another document
 
 
 def read(page: Page, side_texts: dict[str, str]) -> Iterator[Statement]:
-    if block := page.raw(_INI_TAG):
+    if (block := page.raw(_INI_TAG)) or b"PixelWidth" in (block := page.raw(_EARLY_INI_TAG)):
         yield _from_ini(block)
     if b"<Metadata" in (block := page.raw(_XML_TAG)):
         yield _from_xml(block)

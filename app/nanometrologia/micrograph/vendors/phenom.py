@@ -1,4 +1,4 @@
-"""Phenom: XML in which each quantity names its unit."""
+"""Phenom: XML in which each quantity names its unit. Its JPEGs hold the same document as its TIFFs."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
@@ -11,17 +11,19 @@ _TAG = 34683
 
 
 def read(page: Page, side_texts: dict[str, str]) -> Iterator[Statement]:
-    if b"<FeiImage" not in (block := page.raw(_TAG)):
+    block = page.raw(_TAG) or page.embedded(b"<FeiImage", b"</FeiImage>")
+    if b"<FeiImage" not in block:
         return
     root = xml_root(block)
     text = root.findtext
     bar_rows = positive(text("databarHeight"))
+    width, rows = positive(text("cropHint/right")), positive(text("cropHint/bottom"))
     yield Statement(
         "Phenom metadata",
         _length_nm(root.find("pixelWidth")),
         _length_nm(root.find("pixelHeight")),
-        width=positive(text("cropHint/right")),
-        sample_rows=positive(text("cropHint/bottom")) or (bar_rows and page.height - bar_rows),
+        width=width,
+        sample_rows=rows or (bar_rows and page.height - bar_rows),
         instrument=conditions(
             instrument=text("instrument/type") or "Phenom",
             detector=text("acquisition/scan/detector"),

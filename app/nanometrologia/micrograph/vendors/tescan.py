@@ -8,6 +8,7 @@ from nanometrologia.micrograph.vendors.statement import Fields, Statement, condi
 
 _TAG = 50431
 _FRAME_SHAPES = (1, 4 / 3, 3 / 2, 16 / 9, 2, 4)
+_BAR_SHARES = (0.06, 0.17)  # the least and most that a bar's height is of the image's width
 
 
 def read(page: Page, side_texts: dict[str, str]) -> Iterator[Statement]:
@@ -22,7 +23,8 @@ def read(page: Page, side_texts: dict[str, str]) -> Iterator[Statement]:
 def _statement(fields: Fields, source: str, page: Page) -> Statement:
     x_m, magnification = fields.number("PixelSizeX"), fields.number("Magnification")
     rows = page.height - (fields.number("ImageStripSize") or 0)
-    if _is_frame(page.width, page.height) and not _is_frame(page.width, rows):
+    fits_width = _BAR_SHARES[0] < (page.height - rows) / page.width < _BAR_SHARES[1]
+    if fits_width and _is_frame(page.width, page.height) and not _is_frame(page.width, rows):
         rows = page.height  # the bar has been cut off
     # No field gives the width. Newer files give the width of the screen that the magnification refers to.
     width = x_m and magnification and fields.number("MagnificationReference", times=1 / (magnification * x_m))

@@ -34,7 +34,7 @@ def read(page: Page, side_texts: dict[str, str]) -> Iterator[Statement]:
         doubt = f"SmartSEM stores no image {page.width} pixels wide, so it was resized or cropped."
     yield Statement(
         "Zeiss SmartSEM metadata",
-        x_nm,
+        x_nm or rounded_nm,
         width=width,
         doubt=doubt,
         instrument=conditions(
