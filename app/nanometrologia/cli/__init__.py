@@ -6,8 +6,11 @@ import typer
 
 from nanometrologia.cli.inspect import inspect
 from nanometrologia.cli.measure import measure
+from nanometrologia.cli.serve import serve
 from nanometrologia.cli.simulate import simulate
+from nanometrologia.cli.token import token
 from nanometrologia.cli.train import train
+from nanometrologia.cli.worker import worker
 from nanometrologia.errors import NanoMetrologIAError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -19,9 +22,12 @@ def _about() -> None:
 
 
 app.command()(measure)
+app.command()(serve)
 app.command()(inspect)
 app.command()(simulate)
 app.command()(train)
+app.command()(worker)
+app.add_typer(token, name="token")
 
 
 def main() -> None:

@@ -1,0 +1,22 @@
+"""`nanometrologia serve`."""
+
+from typing import Annotated
+
+import typer
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(help="Address to listen on. 0.0.0.0 lets other computers connect.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: 8000, or the next that is free. 0 takes any.")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the sign-in link in a browser.")] = True,
+    worker: Annotated[bool, typer.Option(help="Analyse images here, and not only in `nanometrologia worker`.")] = True,
+) -> None:
+    """Run the web application and its REST API."""
+    from nanometrologia.settings import read_settings
+    from nanometrologia.web.server import run
+
+    run(read_settings(), host, port, open_browser=browser, analyse=worker)

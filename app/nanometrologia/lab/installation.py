@@ -1,0 +1,51 @@
+"""One installation's database, files and caches, as one process sees them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy.orm import Session
+
+from nanometrologia.lab import database
+from nanometrologia.lab.cache import Cache, Value
+from nanometrologia.lab.originals import Originals
+from nanometrologia.settings import Settings
+
+if TYPE_CHECKING:
+    from nanometrologia.lab.jobs import Queue
+
+
+class Lab:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.engine = database.connect(settings)
+        self.originals = Originals(database.data_dir(settings))
+        self._caches: dict[Callable[[], Cache[Any]], Cache[Any]] = {}
+
+    @classmethod
+    def open(cls, settings: Settings) -> "Lab":
+        """Create or migrate the tables first."""
+        lab = cls(settings)
+        database.migrate(lab.engine)
+        return lab
+
+    def session(self) -> "Db":
+        return Db(self)
+
+    def cache(self, kind: Callable[[], Cache[Value]]) -> Cache[Value]:
+        """This installation's own cache of the kind that a module declares."""
+        return self._caches.get(kind) or self._caches.setdefault(kind, kind())
+
+    @cached_property
+    def queue(self) -> "Queue":
+        from nanometrologia.lab.jobs import Queue  # DBOS takes a second to import
+
+        return Queue(self.engine)
+
+
+class Db(Session):
+    """A database session that knows its installation. A function that writes also commits, unless it says not."""
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab.engine, expire_on_commit=False)
+        self.lab = lab

@@ -1,0 +1,123 @@
+"""Measured particles for people and scripts: a sample's filtered table, an image's rows, one particle in full."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from nanometrologia.lab import results, samples
+from nanometrologia.lab.editing.state import state_of
+from nanometrologia.lab.errors import NotReady
+from nanometrologia.lab.installation import Db
+from nanometrologia.lab.measured import measured_image, pack_of
+from nanometrologia.lab.tables import MAX_ID, Image
+from nanometrologia.metrology import (
+    LABELS,
+    PARTICLE_COLUMNS,
+    Measurand,
+    ParticleDensity,
+    Result,
+    Status,
+    evaluate,
+    particle_density,
+)
+from nanometrologia.particles import CLASSES, ParticleClass
+
+Column = Literal[tuple(PARTICLE_COLUMNS)]  # type: ignore[valid-type]
+Outline = Annotated[list[tuple[float, float]], Field(description="An open ring of (x, y) in the file's pixels.")]
+
+
+class ParticleQuery(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    image_id: int | None = Field(default=None, ge=1, le=MAX_ID)
+    particle_class: ParticleClass | None = Field(default=None, alias="class")
+    status: Status | None = None
+    counted: bool | None = None
+    edited: bool | None = None
+    measurand: Measurand = Field(default="feret_min_nm", description="The one that `min` and `max` bound.")
+    min: float | None = Field(default=None, description="Inclusive.")
+    max: float | None = Field(default=None, description="Exclusive.")
+    sort: Column | None = Field(default=None, description="By image and id if left out.")
+    descending: bool = False
+
+
+def matching_rows(result: Result, query: ParticleQuery) -> np.ndarray:
+    """Indices into the result's columns, in the order asked for."""
+    columns = result.particle_columns
+    chosen = np.ones(len(columns["id"]), bool)
+    for values, wanted in (
+        (result.particle_image_keys, query.image_id),
+        (columns["class"], query.particle_class),
+        (columns["status"], query.status),
+        (columns["weight"] > 0, query.counted),
+        (columns["edited"], query.edited),
+    ):
+        if wanted is not None:
+            chosen &= values == wanted
+    if query.min is not None:
+        chosen &= columns[query.measurand] >= query.min
+    if query.max is not None:
+        chosen &= columns[query.measurand] < query.max
+    rows = np.flatnonzero(chosen)
+    if query.sort not in (None, "image"):  # the columns are by image already
+        rows = rows[columns[query.sort][rows].argsort(kind="stable")]
+    return rows[::-1] if query.descending else rows
+
+
+def particle_rows(result: Result, indices: np.ndarray | None = None) -> list[dict[str, Any]]:
+    rows = result.particle_rows(indices)
+    for row in rows:
+        row["image_id"] = row.pop("image_key")
+    return rows
+
+
+def image_result(db: Db, image: Image, **changes: Any) -> Result:
+    """A particle's weight and uncertainties depend on its own image alone, so they are those of the sample."""
+    measured = replace(measured_image(db, image), **changes)
+    return evaluate([measured], samples.method_of(image.sample), pack_of(db, [image]))
+
+
+def image_rows(db: Db, image: Image) -> list[dict[str, Any]]:
+    """The image's part of particles.csv, with the outlines."""
+    if reason := results.why_left_out(image):
+        raise NotReady(reason)
+    names = {other.id: name for name, other in results.select_images(db, image.sample_id).measured.items()}
+    particles = state_of(db, image).particles
+    rows = particle_rows(image_result(db, image, name=names.get(image.id, image.name)))
+    return [row | {"outline": particles[row["id"]].outline.tolist()} for row in rows]
+
+
+class Size(BaseModel):
+    value: float
+    u: float | None = Field(description="Standard uncertainty.")
+
+
+class ParticleDetails(BaseModel):
+    id: int
+    outline: Outline
+    model_outline: Outline | None = Field(description="Null for a particle that a person made.")
+    probabilities: dict[ParticleClass, float]
+    unit: Literal["nm", "px"] = Field(description="Of the sizes: pixels while the image has no scale.")
+    sizes: dict[Measurand, Size]
+    density: ParticleDensity | None = Field(description="Null while the image has no scale.")
+
+
+def details(db: Db, image: Image, particle_id: int, measurand: Measurand) -> ParticleDetails:
+    state = state_of(db, image)
+    particle, original, result = state.particle(particle_id), state.model.get(particle_id), image_result(db, image)
+    (row,) = result.particle_rows(np.flatnonzero(result.particle_columns["id"] == particle_id))
+    return ParticleDetails(
+        id=particle_id,
+        outline=particle.outline.tolist(),
+        model_outline=original.outline.tolist() if original else None,
+        probabilities=dict(zip(CLASSES, particle.probabilities.tolist(), strict=True)),
+        unit="nm" if image.scale else "px",
+        sizes={name: Size(value=row[name], u=row[f"u_{name}"]) for name in LABELS},
+        density=(
+            particle_density(result.images[0], particle_id, measurand, result.method, result.pack)
+            if image.scale
+            else None
+        ),
+    )

@@ -1,0 +1,65 @@
+"""Uploaded files, kept unaltered under their checksums.
+
+Each sample has its own folder, so deleting one can never take a file from another.
+"""
+
+import hashlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+_ABANDONED_AFTER_S = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Received:
+    path: Path
+    checksum: str
+
+
+class Originals:
+    def __init__(self, data_dir: Path) -> None:
+        self._root = data_dir / "originals"
+        self._scratch = data_dir / "scratch"
+        self._scratch.mkdir(exist_ok=True)
+
+    def path(self, sample_id: int, checksum: str) -> Path:
+        return self._root / str(sample_id) / checksum
+
+    def scratch_folder(self) -> Path:
+        """An empty folder on the same disk, for the caller to remove."""
+        return Path(tempfile.mkdtemp(dir=self._scratch))
+
+    def sweep_scratch(self) -> None:
+        """Remove what a killed process left behind."""
+        for folder in self._scratch.iterdir():
+            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def receive(self, stream: IO[bytes]) -> Iterator[Received]:
+        """Write the stream to disk. The file is gone after the block unless it was kept."""
+        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
+            path, digest = Path(folder) / "upload", hashlib.sha256()
+            with path.open("wb") as file:
+                while chunk := stream.read(2**20):
+                    digest.update(chunk)
+                    file.write(chunk)
+                file.flush()
+                os.fsync(file.fileno())
+            yield Received(path, digest.hexdigest())
+
+    def keep(self, sample_id: int, received: Received) -> None:
+        path = self.path(sample_id, received.checksum)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            received.path.replace(path)
+
+    def remove_sample(self, sample_id: int) -> None:
+        shutil.rmtree(self._root / str(sample_id), ignore_errors=True)

@@ -1,0 +1,135 @@
+"""The two jobs of an analysis.
+
+Either may run twice, even at once, or be overtaken by a newer run. So each computes first, then publishes in one
+short transaction that only one can win.
+"""
+
+import logging
+import time
+from collections.abc import Sequence
+
+import sqlalchemy as sql
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm.exc import ObjectDeletedError
+
+from nanometrologia.errors import NanoMetrologIAError
+from nanometrologia.lab import analyses, images
+from nanometrologia.lab.editing.carry import carry_ids
+from nanometrologia.lab.editing.state import has_edits, output_of, state_of
+from nanometrologia.lab.errors import NotFound
+from nanometrologia.lab.installation import Db, Lab
+from nanometrologia.lab.jobs import Pass
+from nanometrologia.lab.measured import measure, pixel_aspect, stored_table
+from nanometrologia.lab.packing import pack_particles, unpack_outlines, unpack_particles
+from nanometrologia.lab.tables import Image, ImageStatus, Output
+from nanometrologia.particles import Particle
+from nanometrologia.pipeline import ModelPack, add_uncertainty, classify_outlines, find_particles, load_pack
+
+log = logging.getLogger(__name__)
+
+_PARTICLES_BETWEEN_CHECKS = 256
+
+
+def run(lab: Lab, worker: str, which: Pass, image_id: int, run: int) -> None:
+    """Returns only once the job has published, failed with a message, or become pointless."""
+    while True:
+        try:
+            with lab.session() as db:
+                _attempt(db, worker, which, image_id, run)
+            return
+        except (NotFound, ObjectDeletedError):
+            return
+        except OperationalError:
+            log.exception("The database is out of reach; image %s will be tried again.", image_id)
+            time.sleep(5)
+
+
+def _attempt(db: Db, worker: str, which: Pass, image_id: int, run: int) -> None:
+    statuses: tuple[ImageStatus, ...] = ("queued", "outlining") if which == "outlines" else ("refining",)
+    image = images.find(db, image_id)
+    if not _lock_if_wanted(db, image, run, statuses):
+        return
+    image.status, image.worker = statuses[-1], worker
+    db.commit()
+    try:
+        (_outline if which == "outlines" else _refine)(db, image, run, load_pack(db.lab.settings.model))
+    except (NotFound, ObjectDeletedError, OperationalError):
+        raise
+    except Exception as error:
+        db.rollback()
+        if _lock_if_wanted(db, image, run, statuses):
+            analyses.fail(image, _explain(image, error))
+            db.commit()
+
+
+def _explain(image: Image, error: Exception) -> str:
+    if isinstance(error, NanoMetrologIAError):
+        return str(error)
+    log.error("The analysis of image %s failed.", image.id, exc_info=error)
+    return f"The analysis of {image.name} failed ({type(error).__name__}). Retry it; the server's log has the details."
+
+
+def _lock_if_wanted(db: Db, image: Image, run: int, statuses: Sequence[ImageStatus]) -> bool:
+    images.lock(db, image)
+    if image.run == run and image.status in statuses:
+        return True
+    db.rollback()
+    return False
+
+
+def _outline(db: Db, image: Image, run: int, pack: ModelPack) -> None:
+    micrograph, imported = images.micrograph_of(db, image), image.imported_outlines
+    db.commit()  # PostgreSQL should not keep a transaction open through the slow part
+    if imported is None:
+        publish(db, image, run, find_particles(micrograph, pack), pack)
+    else:
+        publish(db, image, run, classify_outlines(micrograph, unpack_outlines(imported), pack), pack)
+
+
+def publish(db: Db, image: Image, run: int, found: list[Particle], pack: ModelPack) -> None:
+    """Make these the image's particles, under its edits, and have the second pass follow if they need it."""
+    table = None
+    while True:
+        revision = image.revision
+        state = state_of(db, image) if has_edits(db, image) else None
+        particles = carry_ids(state, found) if state else found
+        table = measure(image, particles, table)
+        output = Output(
+            image_id=image.id,
+            revision=revision + 1,
+            model_name=pack.name,
+            model_checksum=pack.checksum,
+            validation=pack.validation.model_dump(mode="json"),
+            particles=pack_particles(particles),
+            measured=table.to_bytes(),
+            measured_aspect=pixel_aspect(image),
+        )
+        if not _lock_if_wanted(db, image, run, ("queued", "outlining", "cancelled")):
+            return
+        if image.revision == revision:
+            break
+        db.rollback()  # someone edited meanwhile, and that edit must be carried over too
+    db.add(output)
+    image.revision = image.outlined_revision = image.output_revision = output.revision
+    image.outlines_outdated, image.worker, image.status = False, None, "done"
+    image.particle_count = len(state.over(particles).particles if state else particles)
+    if any(particle.evidence is None for particle in particles):
+        analyses.enqueue_uncertainty(db, image)
+    db.commit()
+
+
+def _refine(db: Db, image: Image, run: int, pack: ModelPack) -> None:
+    micrograph, output = images.micrograph_of(db, image), output_of(db, image)
+    particles, refined = unpack_particles(output.particles), []
+    for start in range(0, len(particles), _PARTICLES_BETWEEN_CHECKS):
+        if db.scalar(sql.select(Image.run).where(Image.id == image.id)) != run:
+            return
+        db.commit()
+        refined += add_uncertainty(micrograph, particles[start : start + _PARTICLES_BETWEEN_CHECKS], pack)
+    packed, table = pack_particles(refined), measure(image, refined, stored_table(output))
+    aspect = pixel_aspect(image)
+    if _lock_if_wanted(db, image, run, ("refining",)):
+        output.particles, output.measured, output.measured_aspect = packed, table.to_bytes(), aspect
+        image.revision = image.output_revision = image.revision + 1
+        image.status, image.worker = "done", None
+        db.commit()

@@ -1,0 +1,65 @@
+"""The application: its routes behind the guard."""
+
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+from fastapi import FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.staticfiles import StaticFiles
+
+from nanometrologia import __version__
+from nanometrologia.lab.exporter import Exporter
+from nanometrologia.lab.headlines import Refresher
+from nanometrologia.lab.installation import Lab
+from nanometrologia.resources import resource_dir
+from nanometrologia.web import pages, sessions
+from nanometrologia.web.api import about, editing, files, images, methods, pictures, results, samples, uploads
+from nanometrologia.web.errors import API, install_handlers
+from nanometrologia.web.guard import Guard
+
+_DESCRIPTION = (
+    "All that the pages can do. Make a token with `nanometrologia token create`, and send it as "
+    "`Authorization: Bearer TOKEN`. Sizes are in nm. Points are (x, y) in the file's pixels, with y down."
+)
+
+
+def create_app(lab: Lab) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with closing(app.state.exporter), closing(app.state.headlines):
+            yield
+
+    app = FastAPI(
+        title="NanoMetrologIA",
+        version=__version__,
+        description=_DESCRIPTION,
+        openapi_url=f"{API}/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=lifespan,
+        telemetry={
+            "tracing": False,
+            "metrics": False,
+            "logs": False,
+            "operation_spans": False,
+            "auto_configure": False,
+        },
+    )
+    app.state.lab, app.state.exporter, app.state.headlines = lab, Exporter(lab), Refresher(lab)
+    for module in (uploads, samples, images, pictures, editing, results, files, methods, about):
+        app.include_router(module.router)
+    app.include_router(sessions.router)
+    app.include_router(pages.router)
+
+    @app.get("/health", include_in_schema=False)
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which browsers will not run
+    app.mount("/static", GZipMiddleware(StaticFiles(directory=resource_dir("frontend") / "static"), compresslevel=1))
+    install_handlers(app)
+    app.add_middleware(Guard, lab=lab)
+    return app

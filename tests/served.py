@@ -1,0 +1,82 @@
+"""A real `nanometrologia serve` on loopback, with its worker and a data folder of its own."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+COMMAND = [sys.executable, "-c", "from nanometrologia.cli import main; main()"]
+TIMEOUT_S = 240
+
+
+@dataclass
+class Served:
+    url: str
+    sign_in_url: str
+    token: str
+    api: httpx.Client
+    """Under /api/v1, with the token."""
+    lab: "Lab"  # noqa: F821
+    """The server's own database and files, opened in this process."""
+    process: subprocess.Popen
+    log: Path
+
+    def wait(self, sample_id):
+        """The sample, once it is done."""
+        return self.until(f"/samples/{sample_id}", lambda sample: sample["status"] == "done")
+
+    def until(self, path, is_ready):
+        deadline = time.monotonic() + TIMEOUT_S
+        while not is_ready(answer := self.api.get(path).raise_for_status().json()):
+            assert time.monotonic() < deadline, f"{answer}\n{self.log.read_text()}"
+            time.sleep(0.2)
+        return answer
+
+
+def environment(data_dir, **settings):
+    """`laboratory_name="x"` sets NANOMETROLOGIA_LABORATORY_NAME. The user's own settings are left out."""
+    ours = {f"NANOMETROLOGIA_{name.upper()}": str(value) for name, value in {"data_dir": data_dir, **settings}.items()}
+    return {name: value for name, value in os.environ.items() if not name.startswith("NANOMETROLOGIA_")} | ours
+
+
+@contextmanager
+def serve(data_dir, *options, port=0, **settings):
+    """`options` go to the command, such as "--no-worker"; `settings` as for `environment`."""
+    from nanometrologia.lab import accounts
+    from nanometrologia.lab.installation import Lab
+    from nanometrologia.settings import Settings
+
+    data_dir = Path(data_dir)
+    data_dir.mkdir(parents=True, exist_ok=True)
+    log = data_dir / "server.log"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [*COMMAND, "serve", "--no-browser", "--port", str(port), *options],
+            env=environment(data_dir, **settings),
+            stdout=output,
+            stderr=subprocess.STDOUT,
+        )
+    try:
+        deadline = time.monotonic() + TIMEOUT_S
+        while not (link := re.search(r"(http\S+)/sign-in\?token=\S+(?=\n)", log.read_text())):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+        lab = Lab(Settings(**{"data_dir": data_dir, "database_url": None, **settings}))
+        with lab.session() as db:
+            token = accounts.issue(db, accounts.owner(db), "token")
+        headers = {"Authorization": f"Bearer {token}"}
+        with httpx.Client(base_url=f"{link[1]}/api/v1", headers=headers, timeout=TIMEOUT_S, trust_env=False) as api:
+            yield Served(link[1], link[0], token, api, lab, process, log)
+        lab.engine.dispose()
+    finally:
+        process.terminate()
+        try:
+            process.wait(60)
+        finally:
+            process.kill()
