@@ -83,14 +83,15 @@ def find_panel_labels(grey: np.ndarray) -> list[Box]:
             for box in find_glyphs(corner, corner >= 225, max_height=side):
                 is_large = box.height >= max(12, side / 8) and box.width < 1.5 * box.height
                 is_outermost = max(box.top, side - box.right if left else box.left) < side / 2
-                if is_large and is_outermost and _is_flat(corner[box.slices]):
+                is_whole = box.left > 0 and box.right < side
+                if is_large and is_outermost and is_whole and _is_flat(corner[box.slices]):
                     found.append(box.moved(left, 0).grown(box.height // 3, box.height // 4))
     return found
 
 
 def _is_flat(glyph: np.ndarray) -> bool:
     """Ink has one level and a sharp edge. The saturated part of a particle fades into the rest of it."""
-    return np.count_nonzero(glyph >= 240) > 0.6 * np.count_nonzero(glyph >= 190)
+    return np.count_nonzero(glyph >= 245) > 0.72 * np.count_nonzero(glyph >= 190)
 
 
 def find_glyphs(grey: np.ndarray, ink: np.ndarray, *, max_height: int) -> list[Box]:
