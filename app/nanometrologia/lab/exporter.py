@@ -2,7 +2,8 @@
 
 import shutil
 import threading
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from pathlib import Path
@@ -28,22 +29,27 @@ class Exporter:
         self._lab = lab
         self._lock = threading.Lock()
         self._pool = _new_pool()
+        self._used = False
 
     def warm_up(self) -> None:
         """Start a process, so that the first report does not wait for its libraries."""
-        self._pool.submit(_load_libraries)
+        if not self._used:
+            self._submit(_load_libraries)
+
+    def _submit(self, function: Callable[..., None], *arguments: object) -> Future[None]:
+        with self._lock:
+            self._used = True
+            try:
+                return self._pool.submit(function, *arguments)
+            except BrokenProcessPool:
+                self._pool = _new_pool()
+                return self._pool.submit(function, *arguments)
 
     def write(self, sample_id: int, kind: FileKind, language: Language = "en") -> Path:
         """The file is alone in its folder, which the caller removes."""
         path = self._lab.originals.scratch_folder() / kind
         try:
-            with self._lock:
-                try:
-                    job = self._pool.submit(_write, self._lab.settings, sample_id, kind, language, path)
-                except BrokenProcessPool:
-                    self._pool = _new_pool()
-                    job = self._pool.submit(_write, self._lab.settings, sample_id, kind, language, path)
-            job.result()
+            self._submit(_write, self._lab.settings, sample_id, kind, language, path).result()
         except BaseException as error:
             shutil.rmtree(path.parent, ignore_errors=True)
             if isinstance(error, BrokenProcessPool):

@@ -46,6 +46,12 @@ def headline_of(db: Db, sample: Sample) -> SampleHeadline:
     return headline
 
 
+def outdate_all(db: Db) -> None:
+    """For a server's start, since another release may have computed them."""
+    db.execute(sql.update(Sample).values(headline_revision=-1))
+    db.commit()
+
+
 class Refresher:
     """Brings stored headlines up to date in the background, one at a time."""
 

@@ -39,6 +39,7 @@ class Upload:
     @classmethod
     def named(cls, path: str, stream: IO[bytes]) -> "Upload":
         """The path is only ever shown and compared. No file is opened by it."""
+        path = path.replace("%22", '"')  # as forms send a quote
         text = "".join(char for char in path if unicodedata.category(char) not in ("Cc", "Cs"))
         folder, _, name = unicodedata.normalize("NFC", text).replace("\\", "/").rpartition("/")
         return cls(folder[-1000:], name[-255:] or "unnamed", stream)

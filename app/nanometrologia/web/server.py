@@ -10,7 +10,7 @@ from contextlib import nullcontext
 import uvicorn
 
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import accounts, database
+from nanometrologia.lab import accounts, database, headlines
 from nanometrologia.lab.exporter import laboratory_of
 from nanometrologia.lab.installation import Lab
 from nanometrologia.lab.processes import until_stopped
@@ -32,6 +32,8 @@ def run(settings: Settings, host: str, port: int | None, *, open_browser: bool, 
     lab = Lab.open(settings)
     lab.queue.migrate()
     lab.originals.sweep_scratch()
+    with lab.session() as db:
+        headlines.outdate_all(db)
     with until_stopped(), supervised_worker(lab, "server") if analyse else nullcontext():
         # There is no access log: the sign-in link would be in it.
         config = uvicorn.Config(

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Query, Request, Response
+from fastapi import Query, Response
 from pydantic import Field, create_model
 
 from nanometrologia import exports, metrology
@@ -49,11 +49,9 @@ def get_headline(db: Database, sample: SampleRow) -> SampleHeadline:
 
 
 @router.get("/samples/{sample_id}/summary.json")
-def get_summary(request: Request, db: Database, sample: SampleRow) -> SampleSummary:
+def get_summary(db: Database, sample: SampleRow) -> SampleSummary:
     """Every statistic with its budget, the tally, the verdicts and the provenance, for the images that are ready."""
-    summary = exports.summary(results.measured_sample(db, sample, with_outlines=False))
-    request.app.state.exporter.warm_up()
-    return summary
+    return exports.summary(results.measured_sample(db, sample, with_outlines=False))
 
 
 @router.get("/samples/{sample_id}/particles", response_model=Page[ParticleRow])
