@@ -1,0 +1,30 @@
+import pytest
+from tests.browser.editor.driver import DISCS, MISSED, SIZE, Editor
+from tests.browser.editor.staging import stage
+
+from nanometrologia.lab import accounts
+
+
+@pytest.fixture
+def open_editor(served, page):
+    """Stages a sample and opens one of its pages."""
+
+    def open_editor(scenes, width, height, name="editor"):
+        sample_id, image_ids = stage(served.lab, scenes, width, height)
+        return Editor(page, sample_id, image_ids[0]).open(name=name)
+
+    return open_editor
+
+
+@pytest.fixture
+def editor(open_editor):
+    """On an image with five outlined discs and two missed ones."""
+    return open_editor([DISCS + MISSED], *SIZE)
+
+
+@pytest.fixture
+def colleague(editor, served, open_page):
+    """Another person, on the same image."""
+    with served.lab.session() as db:
+        secret = accounts.issue(db, accounts.add_user(db, f"Colleague {editor.sample_id}", "admin"), "link")
+    return Editor(open_page(f"{served.url}/sign-in?token={secret}"), editor.sample_id, editor.image_id).open()
