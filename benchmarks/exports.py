@@ -5,6 +5,7 @@ python -m benchmarks.exports [IMAGES] [PARTICLES]
 Each time includes evaluating the result. The report decodes each of its 1024 x 768 images from a file.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -42,15 +43,20 @@ def copies(image: MeasuredImage, count: int) -> MeasuredSample:
     return MeasuredSample("Benchmark", images, evaluate(tables, Method(), load_pack()), datetime.now(UTC))
 
 
+def cpu_s() -> float:
+    """Typst runs in a child process."""
+    return sum(os.times()[:4])
+
+
 def row(job: str, write: Callable[[], bytes], target_s: float | str) -> None:
-    start, start_cpu, stall_s = time.perf_counter(), time.process_time(), 0.0
+    start, start_cpu, stall_s = time.perf_counter(), cpu_s(), 0.0
     with ThreadPoolExecutor(1) as pool:
         written = pool.submit(write)
         while not written.done():
             before = time.perf_counter()
             time.sleep(TICK_S)
             stall_s = max(stall_s, time.perf_counter() - before - TICK_S)
-    times = f"{time.perf_counter() - start:.2f} | {time.process_time() - start_cpu:.2f}"
+    times = f"{time.perf_counter() - start:.2f} | {cpu_s() - start_cpu:.2f}"
     print(f"| {job} | {times} | {target_s} | {1000 * stall_s:.0f} | {len(written.result()) / 1e6:.1f} |", flush=True)
 
 

@@ -238,8 +238,9 @@ def test_the_examples_in_the_docs_run(run):
     assert summary_in("again")["counts"]["detected"] == summary_in("results")["counts"]["detected"]
 
 
-def test_every_option_column_and_key_is_documented():
+def test_every_option_setting_column_and_key_is_documented():
     parameters = typer.main.get_command(cli.app).commands["measure"].params
     options = [option for parameter in parameters for option in parameter.opts if option.startswith("--")]
     names = [*options, *(name.removeprefix("u_") for name in PARTICLE_COLUMNS), *SampleSummary.model_fields]
+    names += Method.model_fields
     assert [name for name in names if not re.search(f"`{name}[` ]", DOCS)] == []

@@ -50,6 +50,12 @@ def test_an_overlay_draws_the_outline_in_place_over_a_true_scale_bar():
     assert (picture[200:, :80] == 255).all(axis=2).sum(axis=1).max() == round(500 / 7)
 
 
+def test_an_overlay_veils_the_excluded_regions():
+    micrograph = Micrograph("a", "", np.zeros((40, 80), np.uint8), Area(0, 0, 80, 40, ""), None)
+    picture = imagecodecs.png_decode(exports.overlay_png(micrograph, [], [np.array([(0, 0), (30, 0), (0, 30)])]))
+    assert picture[5, 5].min() > 80 and not picture[:, 32:].any()
+
+
 def test_the_classes_have_the_same_colours_as_on_the_pages():
     css = "".join(path.read_text("utf-8") for path in Path(resource_dir("frontend"), "static", "css").glob("*.css"))
     colours = {name: tuple(bytes.fromhex(code)) for name, code in re.findall(r"--class-(\w+): #(\w{6})", css)}

@@ -13,7 +13,7 @@ from nanometrologia.exports import Approval, BadLogo, Laboratory, report_pdf
 from nanometrologia.exports.report import charts, pdf
 from nanometrologia.exports.report.words import Words, vocabulary
 from nanometrologia.metrology import round_to_uncertainty
-from nanometrologia.micrograph import IMAGE_SUFFIXES, read_micrographs
+from nanometrologia.micrograph import IMAGE_SUFFIXES, Scale, read_micrographs
 
 NEVER_IN_A_REPORT = ("review_", "audit_", "medians_", "too_few_to_compare")
 
@@ -115,6 +115,12 @@ def test_a_large_sample_lists_every_image_in_natural_order_and_pictures_some(mon
     assert sum(len(page.images) for page in PdfReader(io.BytesIO(data)).pages) == 3
     assert all(squeezed(part) in text for part in ("3 of the 11 images are shown", "imported from set.zip"))
     assert [text.index(image.checksum) for image in images] == sorted(text.index(image.checksum) for image in images)
+
+
+def test_large_particles_are_reported_without_exponents():
+    image = replace(measured_image("coarse.tif", 60), scale=Scale(900.0, 900.0, "entered by Zoé"))
+    text = "".join(pages_of(report_pdf(measured_sample([image]), language="fr")))
+    assert "Aire(µm²)" in text and "saisieparZoé" in text and "e+0" not in text
 
 
 def test_a_result_with_no_particle_or_no_image_says_so(empty_sample):

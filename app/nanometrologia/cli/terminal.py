@@ -35,10 +35,13 @@ def print_summary(terminal: Console, sample: MeasuredSample) -> None:
     for figure in shown.headline():
         terminal.print(f"{figure.label}: {figure.value}", style="bold")
         terminal.print("  " + "; ".join(figure.details))
+    told = set()
     for verdict in summary.verdicts:
         terminal.print(f"{verdict.title.text}: {verdict.conclusion.text}", style="bold")
         for reason in verdict.reasons:
-            terminal.print(f"  {reason.text}")
+            if reason.text not in told:
+                terminal.print(f"  {reason.text}")
+            told.add(reason.text)
 
 
 def _print_table(terminal: Console, table: results.Table) -> None:

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import IO, Literal
 
 from nanometrologia.exports.coco import CocoAnnotation, CocoImage, coco_json
@@ -13,6 +13,7 @@ from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
 
 OutlineKind = Literal["rois", "labels", "overlays"]
 
+_ENDINGS = {"rois": "_rois.zip", "labels": "_labels.tif", "overlays": "_overlay.png"}
 COCO_COLUMNS = ("score", "p_fully_imaged", "weight", "status", "ecd_nm", "u_ecd_nm", "feret_min_nm", "u_feret_min_nm")
 """The columns of particles.csv that each annotation repeats."""
 
@@ -39,25 +40,18 @@ def annotations_json(sample: MeasuredSample) -> bytes:
     )
 
 
-def _labels(image: MeasuredImage) -> bytes:
-    return label_tiff(image.particles, (image.height, image.width), image.scale)
-
-
-def _overlay(image: MeasuredImage) -> bytes:
-    return overlay_png(image.micrograph(), image.particles)
-
-
-_WRITERS: dict[OutlineKind, tuple[str, Callable[[MeasuredImage], bytes]]] = {
-    "rois": ("_rois.zip", lambda image: roi_zip(image.particles)),
-    "labels": ("_labels.tif", _labels),
-    "overlays": ("_overlay.png", _overlay),
-}
+def _image_file(sample: MeasuredSample, image: MeasuredImage, kind: OutlineKind) -> bytes:
+    if kind == "rois":
+        return roi_zip(image.particles)
+    if kind == "labels":
+        return label_tiff(image.particles, (image.height, image.width), image.scale)
+    return overlay_png(image.micrograph(), image.particles, sample.excluded_regions(image))
 
 
 def write_outlines_zip(sample: MeasuredSample, kind: OutlineKind, out: IO[bytes]) -> None:
     """One ROI set, label image or overlay for each image. They are compressed already, so they are only stored."""
-    (ending, write), images = _WRITERS[kind], sample.images_by_name
+    ending, images = _ENDINGS[kind], sample.images_by_name
     names = unique_names(file_name(stem(image.name)) + ending for image in images)
     with zipfile.ZipFile(out, "w") as archive:
         for name, image in zip(names, images, strict=True):
-            archive.writestr(zipfile.ZipInfo(name, sample.created_at.timetuple()[:6]), write(image))
+            archive.writestr(zipfile.ZipInfo(name, sample.created_at.timetuple()[:6]), _image_file(sample, image, kind))

@@ -44,29 +44,41 @@ class ScaleBar:
         return f"{self.length_nm / size_nm:g} {unit}"
 
 
-def draw_outlines(micrograph: Micrograph, particles: Sequence[Particle], max_side: int | None = None) -> np.ndarray:
-    """The whole image as RGB, with the outlines and, if it is not the whole image, the analysed area in white."""
+def draw_outlines(
+    micrograph: Micrograph,
+    particles: Sequence[Particle],
+    regions: Sequence[np.ndarray] = (),
+    max_side: int | None = None,
+) -> np.ndarray:
+    """The whole image as RGB with its outlines. The analysed area is framed in white; excluded `regions` are veiled."""
     picture = cv2.cvtColor(display_pixels(micrograph, max_side), cv2.COLOR_GRAY2RGB)
     height, width = micrograph.pixels.shape
     zoom = np.array([picture.shape[1] / width, picture.shape[0] / height])
     thickness = max(1, round(max(picture.shape) / 1500))
 
+    def vertices(outline: np.ndarray) -> np.ndarray:
+        """OpenCV puts the first pixel's centre at (0, 0)."""
+        return np.rint((outline * zoom - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
+
     def draw(outline: np.ndarray, colour: tuple[int, int, int]) -> None:
-        # OpenCV puts the first pixel's centre at (0, 0).
-        vertices = np.rint((outline * zoom - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
-        cv2.polylines(picture, [vertices], True, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+        cv2.polylines(picture, [vertices(outline)], True, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
 
     for particle in particles:
         draw(particle.outline, CLASS_COLOURS[particle.particle_class])
+    if len(regions):
+        veil = picture.copy()
+        for region in regions:
+            cv2.fillPoly(veil, [vertices(region)], _WHITE, cv2.LINE_AA, _FRACTION_BITS)
+        cv2.addWeighted(picture, 0.6, veil, 0.4, 0, dst=picture)
     left, top, right, bottom = (area := micrograph.area).left, area.top, area.right, area.bottom
     if (left, top, right, bottom) != (0, 0, width, height):
         draw(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]), _WHITE)
     return picture
 
 
-def overlay_png(micrograph: Micrograph, particles: Sequence[Particle]) -> bytes:
+def overlay_png(micrograph: Micrograph, particles: Sequence[Particle], regions: Sequence[np.ndarray] = ()) -> bytes:
     """The image at its own size with its outlines. The scale bar is on a strip below, so that it hides nothing."""
-    picture = draw_outlines(micrograph, particles)
+    picture = draw_outlines(micrograph, particles, regions)
     if micrograph.scale is not None:
         picture = np.vstack([picture, _scale_strip(picture.shape[1], micrograph.scale.x_nm)])
     return bytes(imagecodecs.png_encode(picture, level=3))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import numpy as np
 from pydantic import AwareDatetime, BaseModel, Field
 
 from nanometrologia.metrology import Result, Summary
@@ -63,6 +64,9 @@ class MeasuredSample:
     approval: Approval | None = None
     left_out: Sequence[tuple[str, str]] = ()
     """The name of each file that is not in the result, and why."""
+
+    def excluded_regions(self, image: MeasuredImage) -> Sequence[np.ndarray]:
+        return next(measured.excluded_regions for measured in self.result.images if measured.name == image.name)
 
     @property
     def images_by_name(self) -> list[MeasuredImage]:

@@ -84,7 +84,7 @@ def measure(
     if not images:
         raise NothingMeasured("No image was measured.")
     sample = MeasuredSample(
-        name=readable(name or (files[0].resolve().parent.name if len(files) > 1 else names[files[0]])),
+        name=readable(name or _default_name(files)),
         images=images,
         result=evaluate([_with_sizes(image) for image in images], method or Method(), pack),
         created_at=datetime.now(UTC).replace(microsecond=0),
@@ -140,6 +140,12 @@ class _Analysis:
             notes=micrograph.notes,
             imported_from=imported_from,
         )
+
+
+def _default_name(files: Sequence[Path]) -> str:
+    """That of the one file, or of the files' folders."""
+    folders = list(dict.fromkeys(file.parent.resolve().name for file in files))
+    return files[0].name if len(files) == 1 else ", ".join(folders[:3] + ["…"] * (len(folders) > 3))
 
 
 def _with_sizes(image: MeasuredImage) -> SampleImage:

@@ -47,8 +47,8 @@ def distribution(sample: MeasuredSample, words: Words) -> list[Plot]:
     by_volume = _arrays(result.chart("cumulative", weighting="volume"))
     best = next((fit.family for fit in result.summary.fits if fit.best), None)
     edges = np.append(bars["low"], bars["high"][-1])
-    sizes = np.concatenate([edges, density["x"]])
-    x = _axis(with_unit(words("measurands.feret_min_nm"), "nm"), sizes.min(), sizes.max(), words)
+    margin = np.ptp(edges) / 8  # the curves' own tails may reach far beyond the particles
+    x = _axis(with_unit(words("measurands.feret_min_nm"), "nm"), max(0, edges[0] - margin), edges[-1] + margin, words)
 
     def plot(curve: dict[str, np.ndarray], name: str, behind: Layer, top: float) -> Plot:
         there_and_back = np.r_[curve["x"], curve["x"][::-1]], 100 * np.r_[curve["low"], curve["high"][::-1]]
@@ -91,7 +91,7 @@ def medians(sample: MeasuredSample, words: Words) -> list[Plot]:
     sizes = np.array([size for layer in layers for size in layer.y])
     margin = 0.06 * np.ptp(sizes) or 1
     x_axis = _axis(words("chart.number"), left, right, words, most_steps=20)
-    x_axis = replace(x_axis, ticks=[(value, label) for value, label in x_axis.ticks if value % 1 == 0])
+    x_axis = replace(x_axis, ticks=[(value, f"{value:.0f}") for value, _ in x_axis.ticks if value % 1 == 0])
     y_axis = _axis("D50 (nm)", sizes.min() - margin, sizes.max() + margin, words)
     return [Plot(x_axis, y_axis, [layer for layer in layers if layer.x])]
 

@@ -5,10 +5,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import typst
-
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.exports.report.typesetting import typeset
+from nanometrologia.exports.report.typesetting import NotTypeset, typeset
 
 
 class BadLogo(NanoMetrologIAError):
@@ -30,5 +28,5 @@ class Laboratory:
                 shutil.copyfile(self.logo, Path(folder, "logo"))
                 (page := Path(folder, "logo.typ")).write_text('#image(read("logo", encoding: none))', "utf-8")
                 typeset(page)
-            except (OSError, typst.TypstError) as error:
-                raise BadLogo(f"The logo {self.logo} cannot be read as PNG, JPEG or SVG: {error}") from None
+            except (OSError, NotTypeset) as error:
+                raise BadLogo(f"The logo {self.logo} cannot be read as PNG, JPEG or SVG. {error}") from None

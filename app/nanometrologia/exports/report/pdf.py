@@ -96,7 +96,7 @@ def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, An
     shown = [(place + 1, images[place]) for place in (step * len(images) // count for step in range(count))]
     pictures = [
         {
-            **_picture(image, folder / f"{number}.jpg", max_side=1800 // columns),
+            **_picture(sample, image, folder / f"{number}.jpg", max_side=1800 // columns),
             "caption": f"{number}. {image.name}" + (f" ({words('record.excluded')})" if image.name in excluded else ""),
         }
         for number, image in shown
@@ -106,9 +106,10 @@ def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, An
     return {"picture_columns": columns, "pictures": pictures, "legend": legend, "picture_selection": selection}
 
 
-def _picture(image: MeasuredImage, path: Path, max_side: int) -> dict[str, Any]:
+def _picture(sample: MeasuredSample, image: MeasuredImage, path: Path, max_side: int) -> dict[str, Any]:
+    picture = draw_outlines(image.micrograph(), image.particles, sample.excluded_regions(image), max_side)
     # Without full-resolution colour, JPEG washes out lines of one pixel.
-    Image.fromarray(draw_outlines(image.micrograph(), image.particles, max_side)).save(path, quality=72, subsampling=0)
+    Image.fromarray(picture).save(path, quality=72, subsampling=0)
     width_nm, height_nm = image.width * image.scale.x_nm, image.height * image.scale.y_nm
     bar = ScaleBar.fitting(width_nm)
     return {"file": path.name, "aspect": height_nm / width_nm, "bar": bar.length_nm / width_nm, "bar_label": bar.label}

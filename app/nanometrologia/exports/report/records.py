@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import cast
 
 from nanometrologia.exports.report.results import Table, percent, with_unit
 from nanometrologia.exports.report.words import UNKNOWN, Words
@@ -79,13 +80,14 @@ class Records:
         )
 
     def images(self) -> Table:
-        words, u_nm = self._words, self._summary.statistics.feret_min_nm.d50.u
+        words = self._words
         records = {record.name: record for record in self._provenance.images}
         medians = {row["image"]: row for row in self._sample.result.chart("images").rows()}
         rows = []
         for number, image in enumerate(self._sample.images_by_name, 1):
             record, median = records[image.name], medians.get(image.name, {})
-            size_nm = median.get("median")
+            size_nm, low, high = (cast(float | None, median.get(name)) for name in ("median", "low", "high"))
+            u_nm = None if low is None or high is None else (high - low) / 4
             rows.append(
                 [
                     str(number),
@@ -94,8 +96,7 @@ class Records:
                     self.pixel_size(image),
                     str(record.detected),
                     words("record.excluded") if record.excluded else str(record.counted),
-                    ("* " if median.get("odd") else "")
-                    + words.rounded(size_nm if isinstance(size_nm, float) else None, u_nm),
+                    ("* " if median.get("odd") else "") + words.rounded(size_nm, u_nm),
                 ]
             )
         return Table(words("images.title"), words.section("images")["header"], rows, words("images.note"), 3)

@@ -48,11 +48,13 @@
   stroke: none,
   ..pairs.map(((label, value)) => (text(fill: grey, label), table.cell(breakable: false, value))).flatten(),
 )
-#let numbers(source, wide: 0, breakable: false) = block(breakable: breakable, {
+#let numbers(source, wide: 0, columns: none, breakable: false) = block(breakable: breakable, {
   table(
-    columns: range(source.header.len()).map(column => if column == wide { 1fr } else { auto }),
+    columns: if columns != none { columns } else {
+      range(source.header.len()).map(column => if column == wide { 1fr } else { auto })
+    },
     align: (column, row) => (if column < source.text_columns { left } else { right }) + (if row == 0 { bottom } else { top }),
-    inset: (x: 5pt, y: 3.4pt),
+    inset: (x: 4pt, y: 3.4pt),
     stroke: cell-lines,
     fill: (_, row) => if row == 0 { tint },
     table.header(..source.header.map(title => text(7.4pt, weight: "bold", title))),
@@ -115,7 +117,7 @@
   = #words.statistics
   #titled(data.sizes)
   #heading(level: 2, data.others.title)
-  #text(7.6pt, numbers(data.others))
+  #text(7.2pt, numbers(data.others, columns: (2fr, ..(1fr,) * 5)))
 
   = #data.budget.title
   #numbers(data.budget)

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from nanometrologia.exports.report.words import UNKNOWN, Words
 from nanometrologia.metrology import TERMS, UNITS, Estimate, Measurand, Summary
 
+_FACTORS = {"%": 100, "µm²": 1e-6}
+"""To the units that are shown but not stored."""
+
 
 @dataclass(frozen=True)
 class Table:
@@ -50,12 +53,11 @@ class Results:
 
     def counted(self) -> str:
         counts = self._summary.counts
-        images = counts.images - counts.images_excluded
         return self._words(
             "result.counted",
             counted=counts.counted,
             detected=counts.detected,
-            images=images,
+            images=counts.images,
             equivalent=int(counts.counted_equivalent),
         )
 
@@ -93,8 +95,11 @@ class Results:
     def other_statistics(self, measurands: Iterable[Measurand]) -> Table:
         rows = []
         for measurand in measurands:
-            shown = [self._shown(estimate) for _, estimate in getattr(self._summary.statistics, measurand)]
-            label = with_unit(self._words(f"measurands.{measurand}"), UNITS[measurand])
+            statistics, unit = getattr(self._summary.statistics, measurand), UNITS[measurand]
+            if unit == "nm²" and (statistics.d50.value or 0) >= 1e6:
+                unit = "µm²"
+            shown = [self._shown(estimate, unit) for _, estimate in statistics]
+            label = with_unit(self._words(f"measurands.{measurand}"), unit)
             rows.append([label, *(f"{one.value} ± {one.u}" for one in shown)])
         return self._table("others", rows)
 
@@ -167,7 +172,7 @@ class Results:
         return Table(words(f"{name}.title"), header, rows, words(f"{name}.note", **values), text_columns, strong)
 
     def _shown(self, estimate: Estimate, unit: str = "") -> _Shown:
-        words, factor = self._words, 100 if unit == "%" else 1
+        words, factor = self._words, _FACTORS.get(unit, 1)
 
         def text(number: float | None) -> str:
             return words.rounded(None if number is None else number * factor, (estimate.u or 0) * factor)

@@ -4,6 +4,7 @@ import re
 import string
 import tomllib
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -64,14 +65,17 @@ class Words(string.Formatter):
         """Besides Python's own forms, "{images:image|images}" gives "1 image" or "2 images"."""
         if "|" in format_spec:
             return f"{value} {format_spec.split('|')[value != 1]}"
-        text = format(value, format_spec)
-        return self.digits(text) if isinstance(value, float) else text
+        return self.number(value, format_spec) if isinstance(value, float) else format(value, format_spec)
 
     def digits(self, number: str) -> str:
         return number.replace(".", self._sections["format"]["decimal_mark"]) or UNKNOWN
 
     def number(self, value: float | None, format_spec: str) -> str:
-        return UNKNOWN if value is None else self.digits(format(value, format_spec))
+        """Never with an exponent."""
+        if value is None:
+            return UNKNOWN
+        text = format(value, format_spec)
+        return self.digits(f"{Decimal(text):f}" if "e" in text else text)
 
     def rounded(self, value: float | None, u: float | None) -> str:
         """The value, to the place of the second digit of its uncertainty."""
