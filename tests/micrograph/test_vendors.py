@@ -90,6 +90,11 @@ def test_an_uploaded_side_file_is_matched_by_name_in_any_case(tmp_path):
     assert read_micrographs(path, name="Öl.TIF", side_files={"other.txt": text})[0].scale is None
 
 
+def test_an_empty_side_file_is_named(tmp_path):
+    (image,) = read_micrographs(tiff(tmp_path / "a.tif", sample()), side_files={"a.txt": b""})
+    assert image.doubt.startswith("a.txt cannot be read")
+
+
 JUNK = st.sampled_from(["", "nan", "inf", "-", "0", "1e999", "e-300", "9" * 400, "\0", "\n", "=", "<", "&x;", "$", "²"])
 EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), JUNK | st.text(max_size=4)), min_size=1, max_size=4)
 

@@ -57,7 +57,7 @@ def find_transparent_bar(
     strip = np.ascontiguousarray(grey[top : known.bottom + known.height // 3 + 3])
     found = (find_glyphs(strip, strip >= level, max_height=len(strip)) for level in (250, 200))
     glyphs = _on_baselines(max(found, key=len))
-    if max(len(glyphs), sum(line.glyphs for line in lines if line.box.top > limit)) < 8:
+    if max(len(glyphs), _glyph_count([line for line in lines if line.box.top > limit])) < 8:
         return None
     text = enclosing([*low, *(glyph.moved(0, top) for glyph in glyphs)])
     if text.width < _WIDE * width:
@@ -68,6 +68,15 @@ def find_transparent_bar(
     marks = [box_of(mark).moved(0, reach) for mark in stats[1:] if mark[4] >= max(12, 0.7 * mark[2] * mark[3])]
     ticks = [mark for mark in marks if sum(abs(mark.top - other.top) <= 1 for other in marks) >= 5]
     return min(box.top for box in [text, *ticks, *(mark for mark in marks if mark.width > 8 * mark.height)])
+
+
+def _glyph_count(lines: list[Line]) -> int:
+    """The same text may have been found at several thresholds."""
+    apart: list[Line] = []
+    for line in sorted(lines, key=lambda line: -line.glyphs):
+        if not any(line.box.overlaps(other.box) for other in apart):
+            apart.append(line)
+    return sum(line.glyphs for line in apart)
 
 
 def _on_baselines(marks: list[Box]) -> list[Box]:

@@ -91,7 +91,7 @@ def find_panel_labels(grey: np.ndarray) -> list[Box]:
 
 def _is_flat(glyph: np.ndarray) -> bool:
     """Ink has one level and a sharp edge. The saturated part of a particle fades into the rest of it."""
-    return np.count_nonzero(glyph >= 245) > 0.72 * np.count_nonzero(glyph >= 190)
+    return bool(np.count_nonzero(glyph >= 245) > 0.72 * np.count_nonzero(glyph >= 190))
 
 
 def find_glyphs(grey: np.ndarray, ink: np.ndarray, *, max_height: int) -> list[Box]:
@@ -172,4 +172,4 @@ def _is_glyph(image: np.ndarray, labels: np.ndarray, stats: np.ndarray, label: i
 def _stands_clear(ink: np.ndarray, box: Box, glyph_area: int) -> bool:
     """Text has room around it; specks of noise that happen to line up have not."""
     margin = max(2, box.height // 4)
-    return np.count_nonzero(ink[box.grown(0, margin).slices]) < 1.8 * glyph_area
+    return bool(np.count_nonzero(ink[box.grown(0, margin).slices]) < 1.8 * glyph_area)

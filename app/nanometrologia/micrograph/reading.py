@@ -63,7 +63,7 @@ def read_micrographs(
             raise Refusal(f"has no page {page} to measure.")
         texts = side_texts(find_side_files(path.parent, name) if side_files is None else side_files, name)
         file.seek(0)
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         notes = [_about_pages(pages, page_count)] if page_count > 1 else []
         return [
             _micrograph(each, name if len(pages) == 1 else f"{name} (page {each.number})", checksum, texts, notes)

@@ -28,7 +28,7 @@ def find_scale_bars(grey: np.ndarray) -> list[Box]:
 def _bright_lines(image: np.ndarray) -> list[Box]:
     height, width = image.shape
     along = np.ones((1, max(20, width // 50) | 1), np.uint8)
-    across = np.ones((max(9, height // 12) | 1, 1), np.uint8)
+    across = np.ones((max(9, height // 25) | 1, 1), np.uint8)
     lowest = cv2.erode(image, along)
     level = (cv2.subtract(cv2.dilate(image, along), lowest) <= _RIPPLE) & (lowest > 170)
     if not level.any():

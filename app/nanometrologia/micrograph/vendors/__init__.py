@@ -45,6 +45,8 @@ class Metadata:
 def read_metadata(page: Page, side_texts: dict[str, str]) -> Metadata:
     statements: list[Statement] = [found for vendor in _VENDORS for found in vendor.read(page, side_texts)]
     scale, doubt = _agreed_scale(statements, page)
+    if side_texts and not statements:
+        doubt = f"{' and '.join(side_texts)} cannot be read as a JEOL, Hitachi or Tescan side file."
     # Rows counted in an image of another size say nothing about this one.
     current = [statement for statement in statements if not _is_resized(statement, page)]
     rows = (round(statement.sample_rows) for statement in current if statement.sample_rows)
