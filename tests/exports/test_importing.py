@@ -116,6 +116,11 @@ def test_export_then_import_changes_no_size_by_a_hundredth_of_a_percent(seed, ra
         assert measure_outlines(read(data, name, (800, 8192))) == pytest.approx(measure_outlines([outline]), rel=1e-4)
 
 
+def test_an_outline_in_hundredths_of_a_pixel_comes_back_exactly_from_a_roi():
+    outline = blob(np.random.default_rng(0), (4000, 400), 9).round(2)
+    assert (read(roi_zip([particle(1, outline)]), "a.zip", (800, 8192))[0] == outline).all()
+
+
 def test_a_label_image_holds_ids_with_the_fully_imaged_particle_on_top():
     square = np.array([(10.0, 10), (30, 10), (30, 30), (10, 30)])
     data = label_tiff([particle(700, square), particle(2, square + 10, "masked")], SHAPE, Scale(2.5, 2.5, "typed"))

@@ -33,7 +33,8 @@ def _add_roi(roi: roifile.ImagejRoi, outlines: Outlines) -> None:
         else:
             outlines.add_polygon(corner + size * np.array([(0, 0), (1, 0), (1, 1), (0, 1)]))
     elif roi.roitype in (_ROI.POLYGON, _ROI.FREEHAND, _ROI.TRACED):
-        ring = np.asarray(roi.coordinates())
+        # A ROI holds single precision. Its shortest decimal form gives back the 482.98 that was saved.
+        ring = np.asarray(roi.coordinates()).astype(str).astype(float)
         if roi.roitype == _ROI.TRACED and _is_staircase(ring):  # the wand and Analyze Particles
             outlines.add_staircase(ring)
         elif _is_from_cellpose(roi, ring):
