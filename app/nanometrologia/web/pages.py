@@ -1,8 +1,9 @@
 """The pages. Each is a frame that its script fills from the public API."""
 
 from fastapi import APIRouter, HTTPException, Request
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
+from nanometrologia.exports.fonts import FONT_FOLDER
 from nanometrologia.web.dependencies import SampleRow
 from nanometrologia.web.templates import render
 
@@ -29,6 +30,12 @@ def methods(request: Request) -> HTMLResponse:
 @router.get("/api/docs")
 def api_documentation(request: Request) -> HTMLResponse:
     return render(request, "api.html", page="api")
+
+
+@router.get("/fonts/cjk.ttf")
+def cjk_font() -> FileResponse:
+    """The report's own, so that a Chinese name is readable on a computer that has no such font."""
+    return FileResponse(FONT_FOLDER / "DroidSansFallback.ttf", headers={"Cache-Control": "private, max-age=604800"})
 
 
 @router.get("/samples/{sample_id}")

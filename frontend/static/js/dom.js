@@ -34,14 +34,18 @@ export function fill(element, ...children) {
   element.replaceChildren(...present(children));
 }
 
+/** An SVG element. @param {string} tag @param {Record<string, string>} attributes @param {...Child} children */
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  fill(element, children);
+  return element;
+}
+
 /** One of the icons named in frontend/vendoring/icons.txt. @param {string} name */
 export function icon(name) {
-  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  svg.setAttribute("class", "icon");
-  svg.setAttribute("aria-hidden", "true");
-  use.setAttribute("href", new URL(`../vendor/icons.svg#${name}`, import.meta.url).href);
-  svg.append(use);
-  return svg;
+  const href = new URL(`../vendor/icons.svg#${name}`, import.meta.url).href;
+  return svg("svg", { class: "icon", "aria-hidden": "true" }, svg("use", { href }));
 }
 
 /** The value of a token of tokens.css, for canvases and charts. @param {string} name such as "accent" */

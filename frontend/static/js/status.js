@@ -2,11 +2,18 @@
 import { h } from "./dom.js";
 import { badge } from "./ui.js";
 
+/** How far a running analysis is. Every image is outlined first, then gets its uncertainty. @param {any} counts */
+export function progressOf({ queued, outlining, refining, done }) {
+  const total = queued + outlining + refining + done;
+  const [stage, finished] = queued + outlining ? ["Outlining", refining + done] : ["Adding uncertainty", done];
+  return { stage, finished, total, share: (refining / 3 + done) / (total || 1) };
+}
+
 /** @param {any} sample */
 export function statusBadge({ status, image_counts: counts }) {
-  const waiting = counts.queued + counts.outlining + counts.refining;
+  const { stage, finished, total } = progressOf(counts);
   const lost = counts.failed + counts.refused + counts.cancelled;
-  if (status === "running") return badge("info", `Analysing ${counts.total - waiting}/${counts.total}`, "spinner");
+  if (status === "running") return badge("info", `${stage} ${finished}/${total}`, "spinner");
   if (!counts.total) return badge("", "No images");
   if (counts.needs_scale) return badge("warn", "Needs a scale", "ruler");
   if (lost) return badge("warn", `${lost} not measured`);

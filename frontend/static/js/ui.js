@@ -26,6 +26,12 @@ export function toast(message, { error = false, lasting = error, action } = {}) 
   return element;
 }
 
+/** Show a message until `work` has settled. @template T @param {string} message @param {Promise<T>} work */
+export function meanwhile(message, work) {
+  const waiting = toast(message, { lasting: true });
+  return work.finally(() => waiting.remove());
+}
+
 /** An event handler that ignores repeats while it works, and shows its failure. @param {(event: any) => any} work */
 export function action(work) {
   let working = false;

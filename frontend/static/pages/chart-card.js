@@ -40,14 +40,15 @@ export function chartCard({ title, hint, span, items, onClick }) {
   const picture = { label: "Picture (PNG)", icon: "image", run: () => chart.data && Plotly.downloadImage(chart, { format: "png", scale: 3, filename: title }) };
   const opener = h("button", { class: "quiet square", "aria-label": `Numbers and downloads: ${title}`, title: "Numbers and downloads" }, icon("download"));
   const header = h("header", {}, h("h2", {}, title), hint && h("span", { class: "muted small" }, hint), menu(opener, [...items, picture]));
+  let listening = false;
 
   /** @param {import("./plot.js").Figure | null} figure */
   async function show(figure) {
     [chart.hidden, empty.hidden] = [!figure, Boolean(figure)];
     if (!figure) return fill(empty, emptyState("chart-column", "Too few particles", "Add images to draw this chart."));
-    const first = !chart.data;
     await plot(chart, figure);
-    if (!first || !onClick) return;
+    if (listening || !onClick) return;
+    listening = true;
     chart.on("plotly_click", ({ points: [point] }) => onClick(point.customdata ?? point.data.meta));
     chart.on("plotly_hover", () => chart.classList.add("pointing"));
     chart.on("plotly_unhover", () => chart.classList.remove("pointing"));

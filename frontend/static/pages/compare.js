@@ -5,7 +5,7 @@ import { estimateTexts, MISSING } from "../js/format.js";
 import { badge, emptyState, errorState, loadingState, select } from "../js/ui.js";
 import { measurandTitle } from "../js/vocabulary.js";
 import { chartCard, rowsOf, showNumbers } from "./chart-card.js";
-import { band, nanoscale, shortLabel } from "./plot.js";
+import { band, densityTitle, nanoscale, shortLabel } from "./plot.js";
 import { showState } from "./state.js";
 import { numberCell, numberHead, refill, table } from "./table.js";
 import { MEASURAND_OPTIONS } from "./terms.js";
@@ -76,25 +76,27 @@ function differences(comparisons) {
   return table(["Sample", ...["Median", "95 % interval", "Difference", "95 % interval"].map(numberHead), "Outcome", ""], shown.map(row));
 }
 
-function overlay(name, column, title, y) {
+function overlay(name, column, title, yAxis) {
   const rows = () => shown.flatMap((sample) => rowsOf(sample[name]).map((row) => ({ sample: sample.name, x: row.x, [column]: row[column], low: row.low, high: row.high })));
   const files = () => shown.map(({ id, name: label }) => h("a", { href: apiUrl(`/samples/${id}/charts/${name}.csv`, { measurand: measurand.value }), download: true }, `${label} (CSV)`));
-  const items = [{ label: "Show or download the numbers", icon: "table", run: () => showNumbers(title, rows(), { files: files() }) }];
+  const items = [{ label: "Show or download the numbers", icon: "table", run: () => showNumbers(`${title}: ${measurandTitle(measurand.value)}`, rows(), { files: files() }) }];
   const card = chartCard({ title, hint: "With 95 % bands.", span: 3, items });
-  const traces = (sample, index) => [
-    band(sample[name], COLOURS[index], { legendgroup: `${index}`, showlegend: false }),
-    { x: sample[name].x, y: sample[name][column], name: shortLabel(sample.name, 30), legendgroup: `${index}`, mode: "lines", line: { color: COLOURS[index], dash: DASHES[index] } },
-  ];
+  const bandOf = (sample, index) => band(sample[name], COLOURS[index], { legendgroup: `${index}`, showlegend: false });
+  const lineOf = (sample, index) => {
+    const line = { color: COLOURS[index], dash: DASHES[index] };
+    return { x: sample[name].x, y: sample[name][column], name: shortLabel(sample.name, 30), legendgroup: `${index}`, mode: "lines", line };
+  };
   const draw = () => {
     const shapes = nanoscale(measurand.value, shown.flatMap((sample) => sample[name].x));
-    return card.show({ traces: shown.flatMap(traces), x: { title: measurandTitle(measurand.value), hoverformat: ".4~g" }, y, layout: { showlegend: true, shapes } });
+    const x = { title: measurandTitle(measurand.value), hoverformat: ".4~g" };
+    return card.show({ traces: [...shown.map(bandOf), ...shown.map(lineOf)], x, y: yAxis(), layout: { showlegend: true, shapes } });
   };
   return { element: card.element, draw };
 }
 
 const overlays = [
-  overlay("density", "density", "Distributions", { title: "Density by number", rangemode: "tozero" }),
-  overlay("cumulative", "share", "Cumulative curves", { title: "Share by number", tickformat: ".0%", range: [0, 1.02] }),
+  overlay("density", "density", "Distributions", () => ({ title: densityTitle(measurand.value, "number"), rangemode: "tozero" })),
+  overlay("cumulative", "share", "Cumulative curves", () => ({ title: "Share by number", tickformat: ".0%", range: [0, 1.02] })),
 ];
 
 const compare = latest(

@@ -1,7 +1,7 @@
 /** The dialogs that give or correct an image's scale and its analysed area. Each resolves to whether it changed. */
 import { api } from "../js/api.js";
 import { h } from "../js/dom.js";
-import { fixed, plural, significant } from "../js/format.js";
+import { fixed, percent, plural, significant } from "../js/format.js";
 import { dialog, field, notice } from "../js/ui.js";
 import { Picker } from "./picker.js";
 
@@ -14,8 +14,9 @@ export function scaleText({ x_nm: x, y_nm: y }) {
 /** Nothing is ticked at first: another image may have another magnification. @param {any} image @param {any[]} others */
 function otherImages(image, others) {
   const boxes = others.map((other) => h("input", { type: "checkbox", value: other.id }));
-  const waiting = others.some((other) => other.needs_scale);
-  const alike = boxes.filter((_, index) => others[index].width === image.width && (others[index].needs_scale || !waiting));
+  const mayMatch = ({ width, instrument, scale }) =>
+    width === image.width && instrument.magnification === image.instrument.magnification && (!scale || scale.x_nm === image.scale?.x_nm);
+  const alike = boxes.filter((_, index) => mayMatch(others[index]));
   const all = h("input", { type: "checkbox", onchange: () => alike.forEach((box) => (box.checked = all.checked)) });
   const entry = (other, index) => {
     const facts = [other.instrument.magnification, `${other.width} px wide`, other.scale && scaleText(other.scale)];
@@ -26,7 +27,7 @@ function otherImages(image, others) {
     "fieldset",
     { class: "others" },
     h("legend", {}, "Also apply to images at the same magnification"),
-    alike.length > 1 && h("label", { class: "check" }, all, `All ${plural(alike.length, "image")} of this width${waiting ? " with no scale" : ""}`),
+    alike.length > 1 && h("label", { class: "check" }, all, `All ${plural(alike.length, "image")} of this width with ${image.scale ? "this scale or none" : "no scale"}`),
     h("div", { class: "checklist" }, others.map(entry)),
   );
   return { element, ids: () => boxes.filter((box) => box.checked).map((box) => Number(box.value)) };
@@ -40,8 +41,7 @@ export function scaleDialog(image, images) {
   const input = (name, placeholder, of) => h("input", { name, placeholder, autocomplete: "off", autofocus: name === "pixel_size", oninput: choose(of) });
   const drawn = h("span", { role: "status" }, "Drag from one end to the other. Scroll to zoom.");
   const picker = new Picker(image, "bar", () => {
-    const [[x0, y0], [x1, y1]] = picker.points;
-    drawn.textContent = `The line is ${fixed(Math.hypot(x1 - x0, y1 - y0), 1)} px long. Zoom in to set its ends exactly.`;
+    drawn.textContent = `The line is ${fixed(picker.length, 1)} px long, so each pixel off is ${percent(1 / picker.length, 1)}. Drag its ends to set them exactly.`;
     choose("bar")();
   });
   const candidates = images.filter((other) => other.id !== image.id && other.width);
@@ -52,14 +52,15 @@ export function scaleDialog(image, images) {
     image.scale && h("p", { class: "muted" }, `Now ${scaleText(image.scale)} (${image.scale.source}).`),
     !image.scale && image.doubt && notice("warn", image.doubt),
     ways.typed,
-    h("div", { class: "fields" }, field("Pixel size", input("pixel_size", "7.344 nm", "typed")), field("Height, if not square", input("pixel_size_y", "", "typed"))),
+    h("div", { class: "fields" }, field("Pixel size", input("pixel_size", "such as 2.5 nm", "typed")), field("Height, if not square", input("pixel_size_y", "", "typed"))),
     ways.bar,
-    field("Length of the bar, with its unit", input("length", "0.5 µm", "bar"), drawn),
+    field("Length of the bar, with its unit", input("length", "such as 0.5 µm", "bar"), drawn),
     candidates.length > 0 && others.element,
   );
   const submit = (values) => {
     const byBar = values.way === "bar";
     if (byBar && !picker.points) throw new Error("Draw along the scale bar in the picture first.");
+    if (!(byBar ? values.length : values.pixel_size).trim()) throw new Error(byBar ? "Type the length written by the bar." : "Type a pixel size, or draw along the scale bar.");
     const scale = byBar
       ? { bar: { start: picker.points[0], end: picker.points[1], length: values.length } }
       : { pixel_size: values.pixel_size, pixel_size_y: values.pixel_size_y.trim() || null };

@@ -6,10 +6,11 @@ import { token } from "../js/dom.js";
 import { percent, significant, withUnit } from "../js/format.js";
 import { samplePage } from "../js/sample.js";
 import { CLASSES, classColour, MEASURANDS, measurandTitle } from "../js/vocabulary.js";
-import { band, faint, nanoscale, plain, shortLabel } from "./plot.js";
+import { band, densityTitle, faint, nanoscale, plain, shortLabel } from "./plot.js";
 import { FAMILIES, TERMS } from "./terms.js";
 
 const DASHES = { lognormal: "dash", normal: "dot", weibull: "dashdot" };
+const SYMBOLS = ["diamond", "circle", "square", "triangle-up", "triangle-down", "x"];
 const CATEGORIES = { autorange: "reversed", showgrid: false, fixedrange: true };
 
 const rowNumbers = (column) => column.map((_, index) => index);
@@ -23,7 +24,7 @@ const fitTraces = (curves, fits) =>
     y: curves[family],
     name: FAMILIES[family],
     mode: "lines",
-    line: { color: token("warn"), width: 1.5, dash: DASHES[family] },
+    line: { color: token("bad"), width: 1.5, dash: DASHES[family] },
     visible: fits.best[index] || "legendonly",
     hoverinfo: "skip",
   }));
@@ -57,14 +58,14 @@ export const FIGURES = [
           customdata: rowNumbers(bins.low),
           hovertext: bins.low.map((low, index) => `${significant(low)} to ${significant(bins.high[index])}<br>${bins.count[index]} counted, ${percent(bins.share[index], 1)}`),
           hoverinfo: "text",
-          marker: { color: "#bcd6ec", line: { color: "white", width: 1 } },
+          marker: { color: "#cfd4db", line: { color: "white", width: 1 } },
         },
         band(curves, token("accent")),
         { x: curves.x, y: curves.density, name: "Density", mode: "lines", line: { color: token("accent") }, hoverinfo: "skip" },
         ...fitTraces(curves, fits),
       ],
       x: { title: measurandTitle(measurand), showgrid: false },
-      y: { title: `Density by ${weighting}`, rangemode: "tozero" },
+      y: { title: densityTitle(measurand, weighting), rangemode: "tozero" },
       layout: { showlegend: true, hovermode: "x", shapes: nanoscale(measurand, curves.x) },
     }),
   },
@@ -123,7 +124,7 @@ export const FIGURES = [
     tables: ["size_shape"],
     link: (row) => samplePage("editor", { image: row.image_key, particle: row.id }),
     figure: ([points], { measurand }) => ({
-      traces: Object.entries(CLASSES).map(([name, { label }]) => {
+      traces: Object.entries(CLASSES).map(([name, { label }], place) => {
         const rows = rowNumbers(points.id).filter((index) => points.class[index] === name);
         return {
           name: label,
@@ -133,7 +134,7 @@ export const FIGURES = [
           customdata: rows,
           hovertext: rows.map((index) => `${plain(points.image[index])} #${points.id[index]}`),
           hoverinfo: "text",
-          marker: { color: classColour(name), size: points.id.length > 1000 ? 3.5 : 5.5, opacity: 0.7 },
+          marker: { color: classColour(name), symbol: SYMBOLS[place], size: points.id.length > 1000 ? 3.5 : 5.5, opacity: 0.7 },
         };
       }),
       x: { title: measurandTitle(isSize(measurand) ? measurand : "feret_min_nm") },

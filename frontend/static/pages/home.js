@@ -3,8 +3,8 @@ import { api, apiUrl, latest, pageUrl } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { dateTime, estimateTexts, fixed, MISSING, plural } from "../js/format.js";
 import { statusBadge, verdictBadge } from "../js/status.js";
-import { action, dialog, emptyState, errorState, field, menu, select, toast } from "../js/ui.js";
-import { detailsDialog } from "./sample-details.js";
+import { action, dialog, emptyState, errorState, field, meanwhile, menu, select, toast } from "../js/ui.js";
+import { detailsDialog, MAX_NAME_LENGTH } from "./sample-details.js";
 import { liveRows, numberCell, numberHead, pager, refill, table } from "./table.js";
 import { batchesOf, formOf, hasSuffix, onFilesChosen, pickFiles, stem, Uploader } from "./upload.js";
 
@@ -13,19 +13,17 @@ const POLL_MS = 1500;
 
 const open = (sample) => location.assign(pageUrl(`samples/${sample.id}/images`));
 
-/** The folder's name, or what the files' names share. @param {import("./upload.js").Chosen[]} chosen @param {File[][]} batches */
+/** The folder's name, the words that the files' names share, or the first and last of them. */
 function nameFor(chosen, batches) {
   const stems = batches.map(([file]) => stem(file));
-  let shared = [...stems[0]];
+  const shared = [...stems[0]];
   while (!stems.every((name) => name.startsWith(shared.join("")))) shared.pop();
-  const prefix = stems.length > 1 ? shared.join("").replace(/[\s_.(-]+\d*$/, "") : stems[0];
-  return chosen[0].folder.split("/")[0] || (prefix.length > 2 ? prefix : `Sample of ${dateTime(new Date())}`);
+  const words = shared.join("").replace(/[\s_.(-]*\d*$/, "");
+  const fromFiles = stems.length === 1 ? stems[0] : words.length > 2 ? words : `${stems[0]} to ${stems.at(-1)}`;
+  return [...(chosen[0].folder.split("/")[0] || fromFiles.trim() || "Sample")].slice(0, MAX_NAME_LENGTH).join("");
 }
 
-async function importArchive(file) {
-  const waiting = toast(`Opening ${file.name}…`, { lasting: true });
-  open(await api.post("/samples/import", formOf("file", file)).finally(() => waiting.remove()));
-}
+const importArchive = (file) => meanwhile(`Opening ${file.name}…`, api.post("/samples/import", formOf("file", file))).then(open);
 
 let uploader;
 onFilesChosen(async (chosen) => {
@@ -141,7 +139,7 @@ function goTo(newOffset) {
 $("#search").addEventListener("input", () => goTo(0));
 $("#archived").addEventListener("change", () => goTo(0));
 $("#new").addEventListener("click", action(create));
-$("#example").addEventListener("click", action(async () => open(await api.post("/samples/example"))));
+$("#example").addEventListener("click", action(() => meanwhile("Simulating the example's images…", api.post("/samples/example")).then(open)));
 $("#import").addEventListener("click", action(() => pickFiles([".zip"]).then(([file]) => file && importArchive(file))));
 // Unlike a plain call, this also fires when Back brings the page out of the browser's cache.
 addEventListener("pageshow", load);

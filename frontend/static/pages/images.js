@@ -3,8 +3,10 @@ import { api, apiUrl, latest } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { fixed, MISSING, plural } from "../js/format.js";
 import { refreshSample, sampleId, samplePage, watchSample } from "../js/sample.js";
+import { progressOf } from "../js/status.js";
 import { action, badge, dialog, emptyState, errorState, menu, notice, toast } from "../js/ui.js";
 import { areaDialog, scaleDialog, scaleText } from "./corrections.js";
+import { download } from "./download.js";
 import { sampleMethodDialog } from "./method-form.js";
 import { importOutlines } from "./outline-import.js";
 import { detailsDialog } from "./sample-details.js";
@@ -55,7 +57,7 @@ const remove = (image) =>
 function actionsOf(image) {
   const path = `/images/${image.id}`;
   const item = (label, symbol, work) => ({ label, icon: symbol, run: command(work) });
-  const download = (label, file) => ({ label, icon: "download", href: apiUrl(`${path}/${file}`), download: true });
+  const save = (label, file) => ({ label, icon: "download", run: () => download(apiUrl(`${path}/${file}`), file) });
   const busy = ["queued", "outlining", "refining"].includes(image.status);
   const toggle = image.excluded ? ["Include in the result", "eye", "include_image"] : ["Exclude from the result", "eye-off", "exclude_image"];
   const readable = [
@@ -66,10 +68,10 @@ function actionsOf(image) {
     image.scale_corrected && item("Use the file's own scale", "rotate-ccw", () => api.delete(`${path}/scale`)),
     image.area_corrected && item("Use the file's own area", "rotate-ccw", () => api.delete(`${path}/area`)),
     "-",
-    image.has_outlines && download("Overlay (PNG)", "overlay.png"),
-    image.has_outlines && download("ImageJ ROIs (ZIP)", "rois.zip"),
-    image.has_outlines && download("Label image (TIFF)", "labels.tif"),
-    download("Original file", "original"),
+    image.has_outlines && save("Overlay (PNG)", "overlay.png"),
+    image.has_outlines && save("ImageJ ROIs (ZIP)", "rois.zip"),
+    image.has_outlines && save("Label image (TIFF)", "labels.tif"),
+    { label: "Original file", icon: "download", href: apiUrl(`${path}/original`), download: true },
     "-",
   ];
   const opener = h("button", { class: "quiet square", "aria-label": `Actions for ${image.name}` }, icon("ellipsis"));
@@ -91,10 +93,11 @@ function areaCell(image) {
 }
 
 /** The thumbnail, with what is not analysed dimmed. */
-function thumbnail({ id, width, height, area }) {
+function thumbnail(image) {
+  const { id, width, height, area } = image;
   if (!area) return h("span", { class: "thumbnail" }, icon("image"));
   const inset = [area.top / height, 1 - area.right / width, 1 - area.bottom / height, area.left / width].map((part) => `${100 * part}%`);
-  const picture = h("img", { loading: "lazy", alt: "", src: apiUrl(`/images/${id}/thumbnail.jpg`) });
+  const picture = h("img", { loading: "lazy", alt: "", src: apiUrl(`/images/${id}/thumbnail.jpg`, { v: image.checksum }) });
   const style = { aspectRatio: `${width} / ${height}`, [width / height > 4 / 3 ? "width" : "height"]: "100%" };
   return h("span", { class: "thumbnail" }, h("span", { style }, picture, h("span", { class: "kept", style: { inset: inset.join(" ") } })));
 }
@@ -130,11 +133,11 @@ function row(image) {
 function notices() {
   const { image_counts: counts, status } = sample;
   const stopped = counts.failed + counts.cancelled;
-  const unfinished = counts.queued + counts.outlining + counts.refining;
+  const { stage, finished, total, share } = progressOf(counts);
   const firstUnscaled = () => scaleDialog(images.find((image) => image.needs_scale), images);
   const progress = [
-    `${counts.total - unfinished} of ${plural(counts.total, "image")} analysed. You can edit an image as soon as it has outlines.`,
-    h("progress", { "aria-label": "Analysis", max: counts.total, value: counts.total - unfinished + counts.refining / 3 }),
+    `${stage}: ${finished} of ${plural(total, "image")} done. You can edit an image as soon as it has outlines.`,
+    h("progress", { "aria-label": "Analysis", value: share }),
   ];
   const link = (page, label, style) => h("a", { class: `button ${style}`, href: samplePage(page) }, label);
   const ready = images.some((image) => image.status === "done" && image.scale && !image.excluded);

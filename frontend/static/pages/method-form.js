@@ -9,12 +9,12 @@ import { FRACTION, MEASURAND_OPTIONS, RULES, STATISTICS } from "./terms.js";
 const NUMBERS = {
   size_min_nm: { label: "Smallest min. Feret (nm)", empty: "no limit" },
   size_max_nm: { label: "Largest min. Feret (nm)", empty: "no limit" },
-  blur_px: { label: "Blur strength (px)", hint: "Doubt about the focus, from 0 to 2." },
-  calibration_u_rel: { label: "Calibration (%)", empty: "not evaluated", most: 25, hint: "Of the pixel size, from its certificate." },
-  edge_position_u_nm: { label: "Edge position (nm)", empty: "not evaluated", hint: "Of where the true edge lies in the image." },
-  preparation_u_rel: { label: "Preparation (%)", empty: "not evaluated", most: 50, hint: "Spread of the median between stubs." },
-  minimum_particles: { label: "Particles for a verdict", hint: "With fewer, it is inconclusive." },
-  wanted_precision_rel: { label: "Wanted precision (± %)", most: 50, hint: "On the median, at 95 %." },
+  blur_px: { label: "Blur strength (px)", range: [0, 2], hint: "Doubt about the focus, from 0 to 2." },
+  calibration_u_rel: { label: "Calibration (%)", empty: "not evaluated", range: [0.001, 25], hint: "Of the pixel size, from its certificate." },
+  edge_position_u_nm: { label: "Edge position (nm)", empty: "not evaluated", range: [0.001, 1000], hint: "Of where the true edge lies in the image." },
+  preparation_u_rel: { label: "Preparation (%)", empty: "not evaluated", range: [0.001, 50], hint: "Spread of the median between stubs." },
+  minimum_particles: { label: "Particles for a verdict", range: [10, 1e6], hint: "With fewer, it is inconclusive." },
+  wanted_precision_rel: { label: "Wanted precision (± %)", range: [0.1, 50], hint: "On the median, at 95 %." },
 };
 
 const factorOf = (name) => (name.endsWith("_rel") || name === FRACTION ? 100 : 1);
@@ -65,11 +65,15 @@ function methodFrom(values) {
   const read = (name, factor) => scaled(parseDecimal(values[name]), 1 / factor);
   const { counting_rule, calibration_reference, measurand, statistic } = values;
   const [minimum, maximum] = ["minimum", "maximum"].map((name) => read(name, factorOf(statistic)));
+  if (factorOf(statistic) === 100 && Math.max(minimum, maximum) > 1) throw new Error("A limit on the fraction runs from 0 to 100 %.");
   const limit = minimum == null && maximum == null ? null : { measurand, statistic, minimum, maximum };
   const method = { counting_rule, calibration_reference, limit };
-  for (const [name, { label, most }] of Object.entries(NUMBERS)) {
-    // The server would state this bound as a fraction.
-    if (read(name, 1) > most) throw new Error(`${label} can be at most ${most}.`);
+  for (const [name, { label, empty, range }] of Object.entries(NUMBERS)) {
+    // The server checks these too, but in the API's names and with fractions for percentages.
+    const typed = read(name, 1);
+    if (range && typed != null && (typed < range[0] || typed > range[1])) {
+      throw new Error(`${label} runs from ${range.join(" to ")}.${empty ? ` Left empty, it is ${empty}.` : ""}`);
+    }
     method[name] = read(name, factorOf(name));
   }
   return method;
@@ -92,7 +96,7 @@ export function savedMethodDialog({ id, name, method }) {
 /** @param {any} sample */
 export async function sampleMethodDialog(sample) {
   const [saved, standard] = await Promise.all([api.get("/methods"), api.get("/methods/default")]);
-  const starts = [{ name: `This sample's${sample.method_name ? ` (${sample.method_name})` : ""}`, method: sample.method }, { name: "Default", method: standard }, ...saved];
+  const starts = [{ name: `Its present settings${sample.method_name ? ` (${sample.method_name})` : ""}`, method: sample.method }, { name: "Default", method: standard }, ...saved];
   let changed = false;
   const form = h("div", { oninput: () => (changed = true) }, methodFields(sample.method));
   const onchange = () => ((changed = false), fill(form, methodFields(starts[start.value].method)));

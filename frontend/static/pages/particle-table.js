@@ -3,7 +3,7 @@ import { api, latest } from "../js/api.js";
 import { fill, h, icon } from "../js/dom.js";
 import { fixed, plusMinus } from "../js/format.js";
 import { sampleId, samplePage } from "../js/sample.js";
-import { emptyState, errorState, select } from "../js/ui.js";
+import { emptyState, errorState, loadingState, select } from "../js/ui.js";
 import { CLASSES, classLabel, MEASURANDS, measurandTitle } from "../js/vocabulary.js";
 import { decimalInput, parseDecimal } from "./decimal.js";
 import { numberCell, pager, refill, table } from "./table.js";
@@ -12,7 +12,7 @@ import { COUNTING, MEASURAND_OPTIONS } from "./terms.js";
 const PAGE_SIZE = 15;
 const USUAL_MEASURANDS = ["feret_min_nm", "ecd_nm", "feret_max_nm", "aspect_ratio"];
 
-/** @param {Element} card @returns {{ load: () => Promise<void>, showStatus: (status: string) => void }} */
+/** @param {Element} card @returns {{ show: (images: any[]) => void, showStatus: (status: string) => void }} */
 export function particleTable(card) {
   const order = { sort: null, descending: false };
   let offset = 0;
@@ -29,7 +29,7 @@ export function particleTable(card) {
     decimalInput({ name: "max", "aria-label": "Below", placeholder: "below" }),
     h("label", { class: "check" }, h("input", { type: "checkbox", name: "edited", value: "true" }), "Edited"),
   );
-  const content = h("div");
+  const content = h("div", {}, loadingState());
   fill(card, h("header", {}, h("h2", {}, "Particles"), filters), content);
 
   function head(column, title, style) {
@@ -43,12 +43,13 @@ export function particleTable(card) {
     const link = h("a", { class: "row", href: samplePage("editor", { image: particle.image_id, particle: particle.id }), title: `Open particle ${particle.id} of ${particle.image}` });
     fill(link, h("span", { class: "truncate" }, particle.image), `#${particle.id}`);
     const marks = [particle.under_10_px && "under 10 px", particle.edited && "edited"].filter(Boolean);
+    const counting = particle.weight > 0 && particle.weight < 0.5 ? "Counted in part" : COUNTING[particle.status];
     return h(
       "tr",
       {},
       h("th", { scope: "row", class: "particle" }, link),
       h("td", { class: "tight" }, classLabel(particle.class)),
-      h("td", {}, COUNTING[particle.status], marks.length > 0 && h("span", { class: "muted small" }, ` · ${marks.join(", ")}`)),
+      h("td", {}, counting, marks.length > 0 && h("span", { class: "muted small" }, ` · ${marks.join(", ")}`)),
       numberCell(fixed(particle.p_fully_imaged, 2)),
       numberCell(fixed(particle.weight, 2)),
       measurands.map((name) => numberCell(plusMinus(particle[name], particle[`u_${name}`]))),
@@ -78,10 +79,10 @@ export function particleTable(card) {
   }
 
   return {
-    async load() {
-      const [images] = await Promise.all([api.get(`/samples/${sampleId}/images`), loadRows()]);
-      const options = images.filter((image) => image.has_outlines && image.scale).map(({ id, name }) => h("option", { value: id, selected: `${id}` === imageFilter.value }, name));
+    show(images) {
+      const options = images.map(({ id, name }) => h("option", { value: id, selected: `${id}` === imageFilter.value }, name));
       fill(imageFilter, imageFilter.firstChild, options);
+      loadRows();
     },
     showStatus(status) {
       filters.reset();

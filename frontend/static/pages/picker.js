@@ -1,8 +1,7 @@
 /** A zoomable micrograph on which two points are placed: the ends of a scale bar, or the corners of an area. */
-import { apiUrl } from "../js/api.js";
 import { fill, h, icon } from "../js/dom.js";
+import { levelFor, tilesOf } from "./tiles.js";
 
-const TILE_PX = 512;
 const MAX_ZOOM = 8;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -21,7 +20,7 @@ export class Picker {
       h("button", { type: "button", class: "handle", "aria-label": `${name}: arrow keys move it`, onkeydown: (event) => this.#nudge(event, index) }),
     );
     this.mark = h("div", { class: "mark" });
-    this.tiles = h("div");
+    this.tiles = h("div", { class: "tiles" });
     this.sheet = h("div", { class: `sheet ${shape}`, onpointerdown: (event) => this.#drag(event) }, this.tiles, this.mark, this.handles);
     this.stage = h("div", { class: "stage", tabindex: 0, role: "group", "aria-label": `${image.name}: Enter places the ${shape}` }, this.sheet);
     this.stage.addEventListener("keydown", (event) => event.key === "Enter" && event.target === this.stage && this.#place(event));
@@ -40,6 +39,12 @@ export class Picker {
     new ResizeObserver(() => this.stage.offsetWidth && this.#zoomTo(0)).observe(this.element);
   }
 
+  /** Between the two points, in the file's pixels. */
+  get length() {
+    const [[x0, y0], [x1, y1]] = this.points;
+    return Math.hypot(x1 - x0, y1 - y0);
+  }
+
   /** @param {[Point, Point] | null} points */
   set(points) {
     this.points = points;
@@ -51,7 +56,7 @@ export class Picker {
     Object.assign(
       this.mark.style,
       this.shape === "bar"
-        ? { left: css(x0), top: css(y0), width: css(Math.hypot(x1 - x0, y1 - y0)), rotate: `${Math.atan2(y1 - y0, x1 - x0)}rad` }
+        ? { left: css(x0), top: css(y0), width: css(this.length), rotate: `${Math.atan2(y1 - y0, x1 - x0)}rad` }
         : { left: css(Math.min(x0, x1)), top: css(Math.min(y0, y1)), width: css(Math.abs(x1 - x0)), height: css(Math.abs(y1 - y0)) },
     );
   }
@@ -86,7 +91,11 @@ export class Picker {
       }
       this.#move(index, this.#pointAt(event.clientX, event.clientY));
     };
-    this.sheet.onlostpointercapture = () => (this.sheet.onpointermove = null);
+    this.sheet.onlostpointercapture = () => {
+      this.sheet.onpointermove = null;
+      // A bar is a few dozen pixels long, so its ends need setting close up.
+      if (this.shape === "bar" && index >= 0 && start.target !== this.handles[index]) this.#zoomTo((0.6 * this.stage.offsetWidth) / this.length);
+    };
   }
 
   #place(event) {
@@ -130,20 +139,8 @@ export class Picker {
   }
 
   #showTiles() {
-    const { id, width, height } = this.image;
-    const coarsest = Math.max(0, Math.ceil(Math.log2(Math.max(width, height) / TILE_PX)));
-    const level = Math.max(0, Math.min(coarsest, Math.floor(-Math.log2(this.#zoom * devicePixelRatio))));
-    if (level === this.#level) return;
+    const level = levelFor(this.image, this.#zoom);
+    if (level !== this.#level) fill(this.tiles, tilesOf(this.image, level));
     this.#level = level;
-    const span = TILE_PX * 2 ** level;
-    const [across, down] = [(100 * span) / width, (100 * span) / height];
-    const tiles = [];
-    for (let row = 0; row * span < height; row++) {
-      for (let col = 0; col * span < width; col++) {
-        const style = { left: `${col * across}%`, top: `${row * down}%`, width: `${across}%`, height: `${down}%` };
-        tiles.push(h("img", { loading: "lazy", alt: "", style, src: apiUrl(`/images/${id}/tiles/${level}/${col}/${row}.png`) }));
-      }
-    }
-    fill(this.tiles, tiles);
   }
 }

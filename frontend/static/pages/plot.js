@@ -1,5 +1,12 @@
-/** plotly in the application's look. The page loads vendor/plotly.js, which defines `Plotly`. */
-import { token } from "../js/dom.js";
+/** plotly in the application's look. */
+import { h, token } from "../js/dom.js";
+import { MEASURANDS } from "../js/vocabulary.js";
+
+// It defines `Plotly`. It is large, so it loads while the page fetches its numbers, and tables do not wait for it.
+const library = new Promise((onload, reject) => {
+  const onerror = () => reject(new Error("The charts' library did not load. Reload the page."));
+  document.head.append(h("script", { src: new URL("../vendor/plotly.js", import.meta.url), onload, onerror }));
+});
 
 /** plotly reads a part of HTML in every label, so a user's words go through this. @param {string} text */
 export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -26,6 +33,12 @@ export const band = ({ x, low, high }, colour, more) => ({
   ...more,
 });
 
+/** @param {string} measurand @param {string} weighting */
+export function densityTitle(measurand, weighting) {
+  const { unit } = MEASURANDS[measurand];
+  return `Density by ${weighting}${unit && ` (per ${unit})`}`;
+}
+
 /** A dotted vertical line at the limit of the nanoscale. It does not stretch the axis to reach it. */
 export function nanoscale(measurand, xs) {
   if (measurand !== "feret_min_nm" || !xs.some((x) => x < 100) || !xs.some((x) => x > 100)) return [];
@@ -36,7 +49,8 @@ export function nanoscale(measurand, xs) {
 /** @typedef {{ traces: object[], x?: object, y?: object, layout?: object }} Figure `x` and `y` are axes, with `title` a string. */
 
 /** @param {HTMLElement} element @param {Figure} figure */
-export function plot(element, { traces, x = {}, y = {}, layout }) {
+export async function plot(element, { traces, x = {}, y = {}, layout }) {
+  await Promise.all([library, document.fonts.ready]);
   const axis = ({ title, ...rest }) => ({
     title: { text: title, standoff: 8, font: { size: 12 } },
     gridcolor: token("sunken"),

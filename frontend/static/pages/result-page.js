@@ -18,21 +18,24 @@ function gaps({ status, image_counts: counts }) {
 }
 
 /**
- * Call `draw` whenever the result may have changed. The page has `#result`, hidden at first, `#gaps` and `#state`.
- * @param {(sample: any) => Promise<void>} draw
+ * Call `load` whenever the result may have changed, and `draw` once it is on show. Returns a function that does so now.
+ * The page has `#result`, hidden at first, `#gaps` and `#state`.
+ * @param {(sample: any) => Promise<void>} load
+ * @param {() => Promise<void>} draw
  */
-export function followResult(draw) {
+export function followResult(load, draw) {
   let sample;
   const update = coalesced(async () => {
     const headline = await refreshHeadline();
     if (headline && !headline.images) {
-      const running = sample.status === "running";
-      return showState(running ? loadingState("The first image is being analysed…") : emptyState("images", "No result yet", headline.reason, imagesLink("primary")));
+      const awaited = sample.status === "running" && sample.image_counts.needs_scale < sample.image_counts.total;
+      return showState(awaited ? loadingState("The first image is being analysed…") : emptyState("images", "No result yet", headline.reason, imagesLink("primary")));
     }
     try {
-      await draw(sample);
+      await load(sample);
       fill($("#gaps"), gaps(sample));
       showState(null);
+      await draw();
     } catch (error) {
       showState(errorState(error, update));
     }
@@ -41,4 +44,5 @@ export function followResult(draw) {
     sample = changed;
     update();
   });
+  return update;
 }

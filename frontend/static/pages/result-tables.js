@@ -7,6 +7,8 @@ import { MEASURANDS } from "../js/vocabulary.js";
 import { numberCell, numberHead, table } from "./table.js";
 import { COUNTING, FAMILIES, FRACTION, RULES, STATISTICS, statisticsOf, TERMS } from "./terms.js";
 
+const UNITLESS = ["geometric_sd", "shape"];
+
 const rowHead = (...content) => h("th", { scope: "row" }, content);
 const aside = (...content) => h("div", { class: "muted small" }, content);
 
@@ -45,7 +47,7 @@ export function figures({ headline: { median, k, verdict, [FRACTION]: fraction }
       gauge(median, 100, "100 nm", Math.max(200, 1.15 * median.interval_95?.[1])),
     ),
     figure("Particles at or below 100 nm", "fraction", share.value, fraction.u != null && line(`95 % interval ${share.interval}`), gauge(fraction, 0.5, "50 %", 1)),
-    figure(verdict.title.text, "verdict", verdict.conclusion.text, (verdict.reasons.length ? verdict.reasons : [verdict.rule]).map(({ text }) => line(text))),
+    figure(verdict.title.text, "verdict", verdict.conclusion.text, verdict.reasons.length ? verdict.reasons.map(({ text }) => line(text)) : line(`Decision rule. ${verdict.rule.text}`)),
   ];
 }
 
@@ -70,7 +72,7 @@ export function budgetTable(summary, measurand, statistic, editMethod) {
     const { label, meaning, entered } = TERMS[term];
     const enter = entered && h("button", { class: "link", "data-key": term, "aria-label": `Enter the ${label.toLowerCase()} term`, onclick: editMethod }, "Enter it");
     const cells = u == null ? [h("td", { class: "number muted" }, "not evaluated"), h("td", {}, enter)] : [numberCell(text(u)), shareCell(estimate.u ? (u / estimate.u) ** 2 : 0)];
-    return h("tr", {}, rowHead(label, " ", h("span", { class: "muted small" }, meaning)), cells);
+    return h("tr", {}, rowHead(label, " ", h("span", { class: "muted small meaning" }, meaning)), cells);
   };
   const total = h("tr", { class: "total" }, rowHead("Combined standard uncertainty"), numberCell(text(estimate.u)), h("td"));
   return table(["Term", numberHead("u"), "Share of the variance"], [...Object.entries(estimate.budget).map(row), total]);
@@ -99,7 +101,11 @@ export function tallyTable({ counts }, showParticles) {
     ...steps.map(([status, count]) => row(status, COUNTING[status], count, "−")),
     row("counted", "Counted", counts.counted),
   ];
-  const note = `By their weights, the counted particles amount to ${fixed(counts.counted_equivalent)} whole ones. Under 10 px wide: ${fixed(counts.under_10_px)}. Edited: ${fixed(counts.edited)}.`;
+  const note = [
+    fixed(counts.counted_equivalent) !== fixed(counts.counted) &&
+      `A particle counts by its chance of being fully imaged, so these ${fixed(counts.counted)} amount to ${fixed(counts.counted_equivalent)} in full. `,
+    `Under 10 px wide: ${fixed(counts.under_10_px)}. Edited: ${fixed(counts.edited)}.`,
+  ];
   return [table(["Particles", numberHead("Number"), "Share"], rows), h("p", { class: "muted small note" }, note)];
 }
 
@@ -118,7 +124,7 @@ export function rulesTable({ counting_rules: rules, statistics }) {
 export function fitsTable({ fits }) {
   if (!fits.length) return h("p", { class: "muted note" }, "There are too few particles to fit a distribution.");
   const row = (fit) => {
-    const parameters = Object.entries(fit.parameters).map(([name, value]) => `${name.replaceAll("_", " ")} ${significant(value)}`);
+    const parameters = Object.entries(fit.parameters).map(([name, value]) => `${name.replace("_", " ").replace("sd", "SD")} ${withUnit(significant(value), UNITLESS.includes(name) ? "" : "nm")}`);
     return h(
       "tr",
       { class: fit.best ? "total" : null },

@@ -4,10 +4,13 @@ import { $, fill, h, icon } from "../js/dom.js";
 import { refreshSample, sampleId } from "../js/sample.js";
 import { action, menu, select } from "../js/ui.js";
 import { download } from "./download.js";
+import { FIGURES } from "./figures.js";
 import { sampleMethodDialog } from "./method-form.js";
 import { particleTable } from "./particle-table.js";
+import { outlinePreview } from "./preview.js";
 import { followResult } from "./result-page.js";
 import { budgetTable, caveats, figures, fitsTable, rulesTable, statisticsTable, tallyTable, verdictsTable } from "./result-tables.js";
+import { sampleCharts } from "./sample-charts.js";
 import { refill } from "./table.js";
 import { MEASURAND_OPTIONS, STATISTICS, statisticsOf } from "./terms.js";
 
@@ -18,6 +21,8 @@ let statistic = "d50";
 const editMethod = action(() => sampleMethodDialog(sample).then(refreshSample));
 const measurand = select({ "aria-label": "Measurand", onchange: () => showStatistics(statistic) }, MEASURAND_OPTIONS);
 const particles = particleTable($("#particles"));
+const distribution = sampleCharts(FIGURES.slice(0, 1));
+const preview = outlinePreview();
 
 function showStatistics(wanted) {
   statistic = statisticsOf(measurand.value).includes(wanted) ? wanted : "d50";
@@ -52,12 +57,17 @@ function downloads() {
 }
 
 fill($("#measurand"), measurand);
+fill($("#overview"), distribution.elements, preview.element);
 fill($("#downloads"), downloads());
 $("#method").addEventListener("click", editMethod);
 
-followResult(async (changed) => {
+async function load(changed) {
   sample = changed;
-  [summary] = await Promise.all([api.get(`/samples/${sampleId}/summary.json`), particles.load()]);
+  const [images, result] = await Promise.all(["images", "summary.json"].map((part) => api.get(`/samples/${sampleId}/${part}`)));
+  summary = result;
+  const measured = images.filter((image) => image.has_outlines && image.scale);
+  particles.show(measured);
+  preview.show(measured.filter((image) => !image.excluded));
   const { version, model } = summary.provenance;
   $("#method-name").textContent = sample.method_name ? `Method: ${sample.method_name}` : "Method";
   $("#precision").textContent = summary.precision?.message.text ?? "Too few particles are counted to give any statistic.";
@@ -69,4 +79,6 @@ followResult(async (changed) => {
   refill($("#tally"), tallyTable(summary, particles.showStatus));
   fill($("#rules"), rulesTable(summary));
   fill($("#fits"), fitsTable(summary));
-});
+}
+
+followResult(load, () => distribution.load({ measurand: "feret_min_nm", weighting: "number" }).then(distribution.draw));

@@ -32,11 +32,11 @@ export function liveRows(rowOf) {
   return { body, update };
 }
 
-/** Fill `element`, and give the focus back to the control with the same `data-key`. */
+/** Fill `element`, and give the focus back to the control with the same `data-key`, or to the way back from a last page. */
 export function refill(element, ...children) {
   const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
   fill(element, ...children);
-  if (key) element.querySelector(`[data-key="${key}"]`)?.focus();
+  if (key) (element.querySelector(`[data-key="${key}"]:enabled`) ?? element.querySelector(".pager :enabled"))?.focus();
 }
 
 /** @param {{ offset: number, limit: number, total: number }} page @param {(offset: number) => void} go */
@@ -46,7 +46,7 @@ export function pager({ offset, limit, total }, go) {
   return h(
     "div",
     { class: "row pager" },
-    h("span", { class: "muted" }, `${fixed(offset + 1)} to ${fixed(Math.min(total, offset + limit))} of ${fixed(total)}`),
+    h("span", { class: "muted" }, fixed(offset + 1), limit > 1 && ` to ${fixed(Math.min(total, offset + limit))}`, ` of ${fixed(total)}`),
     step("Previous page", "chevron-left", Math.max(0, offset - limit), offset === 0),
     step("Next page", "chevron-right", offset + limit, offset + limit >= total),
   );

@@ -29,14 +29,18 @@ async function walk(entry) {
 
 /** Call `take` with whatever is dropped on the page or chosen by the zone's buttons. @param {(chosen: Chosen[]) => any} take */
 export function onFilesChosen(take) {
-  const report = (error) => toast(error.message, { error: true });
+  const hand = async (chosen) => {
+    $("#drop").ariaBusy = "true";
+    await chosen.then(take).catch((error) => toast(error.message, { error: true }));
+    $("#drop").ariaBusy = "false";
+  };
   for (const name of ["files", "folder"]) {
     const input = $(`#${name}`);
     $(`#choose-${name}`).addEventListener("click", () => input.click());
     input.addEventListener("change", () => {
       const chosen = [...input.files].map((file) => ({ file, folder: file.webkitRelativePath.slice(0, -file.name.length - 1) }));
       input.value = "";
-      take(chosen).catch(report);
+      hand(Promise.resolve(chosen));
     });
   }
   addEventListener("dragover", (event) => {
@@ -54,7 +58,7 @@ export function onFilesChosen(take) {
       const entry = item.webkitGetAsEntry();
       return entry?.isDirectory ? walk(entry) : { file: item.getAsFile(), folder: "" };
     });
-    Promise.all(lists).then((found) => take(found.flat())).catch(report);
+    hand(Promise.all(lists).then((found) => found.flat()));
   });
 }
 

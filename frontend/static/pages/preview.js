@@ -1,0 +1,52 @@
+/** The sample's images with their outlines, one at a time: a look at what the numbers come from. */
+import { api, latest } from "../js/api.js";
+import { fill, h, svg } from "../js/dom.js";
+import { samplePage } from "../js/sample.js";
+import { errorState } from "../js/ui.js";
+import { classColour, CLASSES, classLabel } from "../js/vocabulary.js";
+import { pager, refill } from "./table.js";
+import { levelFor, tilesOf } from "./tiles.js";
+
+const [WIDTH_PX, HEIGHT_PX] = [400, 290];
+
+function picture(image, particles) {
+  const { width, height } = image;
+  const zoom = Math.min(WIDTH_PX / width, HEIGHT_PX / height);
+  const path = (name) => {
+    const rings = particles.filter((particle) => particle.class === name && !particle.excluded).map(({ xy }) => `M${xy.join(" ")}z`);
+    return svg("path", { d: rings.join(""), stroke: classColour(name) });
+  };
+  const outlines = svg("svg", { viewBox: `0 0 ${width} ${height}` }, Object.keys(CLASSES).map(path));
+  const style = { width: `${zoom * width}px`, aspectRatio: `${width} / ${height}` };
+  const link = { href: samplePage("editor", { image: image.id }), title: `Open ${image.name} in the editor`, style };
+  return h("a", link, tilesOf(image, levelFor(image, zoom)), outlines);
+}
+
+/** `show` takes the API's images that are in the result. */
+export function outlinePreview() {
+  let images = [];
+  let index = 0;
+  let drawn;
+  const [header, body] = [h("header"), h("div", { class: "preview" })];
+  const legend = h("div", { class: "stack small" }, Object.keys(CLASSES).map(classLabel));
+  const load = latest(
+    async (signal) => {
+      const image = images[index];
+      const turn = pager({ offset: index, limit: 1, total: images.length }, (to) => ((index = to), load()));
+      refill(header, h("h2", {}, "Outlines"), h("span", { class: "muted small truncate" }, image.name), images.length > 1 && turn);
+      if (JSON.stringify(image) === drawn) return;
+      const { particles } = await api.get(`/images/${image.id}/outlines`, {}, signal);
+      fill(body, picture(image, particles), legend);
+      drawn = JSON.stringify(image);
+    },
+    (error) => ((drawn = null), fill(body, errorState(error, load))),
+  );
+  return {
+    element: h("section", { class: "card span-3" }, header, body),
+    show(list) {
+      index = Math.max(0, list.findIndex(({ id }) => id === images[index]?.id));
+      images = list;
+      if (images.length) load();
+    },
+  };
+}
