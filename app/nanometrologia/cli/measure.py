@@ -120,7 +120,7 @@ def measure(
         print_summary(terminal, measurement.sample)
     terminal.print(printable(f"\nWrote {', '.join(path.name for path in written)} in {out}"))
     if measurement.refused:
-        errors.print(f"{len(measurement.refused)} file(s) were refused, as said above, and are not in this result.")
+        errors.print(f"Files refused, as said above, and left out of this result: {len(measurement.refused)}.")
         raise typer.Exit(1)
 
 

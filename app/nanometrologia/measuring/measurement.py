@@ -39,7 +39,7 @@ class Measurement:
 
     def __repr__(self) -> str:
         counts = self.summary.counts
-        return f"<Measurement of {self.sample.name!r}: {counts.counted} particles counted in {counts.images} image(s)>"
+        return f"<Measurement of {self.sample.name!r}: counted={counts.counted}, images={counts.images}>"
 
     def save(
         self,

@@ -4,7 +4,7 @@ from nanometrologia.metrology.comparison import compare
 from nanometrologia.metrology.counting import STATUS_LABELS, SampleImage, Status
 from nanometrologia.metrology.listing import PARTICLE_COLUMNS
 from nanometrologia.metrology.measurands import LABELS, UNITS, Measurand, measure_outlines
-from nanometrologia.metrology.messages import MESSAGES, Message
+from nanometrologia.metrology.messages import MESSAGES, Message, Sentences
 from nanometrologia.metrology.method import Limit, Method, PackInfo, Statistic, Validation, Weighting
 from nanometrologia.metrology.particle_errors import particle_density
 from nanometrologia.metrology.result import Result, evaluate
@@ -46,6 +46,7 @@ __all__ = [
     "ParticleTable",
     "Result",
     "Review",
+    "Sentences",
     "SampleImage",
     "Statistic",
     "Status",

@@ -1,5 +1,8 @@
 """Every sentence of a result, under a stable code, so that a report can translate it."""
 
+import string
+from decimal import Decimal
+
 from pydantic import BaseModel
 
 from nanometrologia.metrology.measurands import LABELS
@@ -41,26 +44,28 @@ MESSAGES = {
     "terms_not_entered": "Not evaluated, and so missing from every interval: {terms}. Enter them in the method.",
     "evidence_borrowed": "The uncertainty pass has not seen {missing} of the counted particles; the others stand in "
     "for them in the budget.",
-    "few_images": "Differences between fields are poorly known from {images} image(s). Use at least {advised}.",
-    "under_10_px": "{count} counted particle(s) are under 10 px wide. They are kept, but their sizes are less sure.",
-    "size_range": "The method's size range leaves out {count} particle(s). The statistics and verdicts describe "
-    "the others.",
+    "few_images": "Differences between fields are poorly known from {images:image|images}. Use at least "
+    "{advised}.",
+    "under_10_px": "{count:counted particle is|counted particles are} under 10 px wide. Such particles are kept, but "
+    "their sizes are less sure.",
+    "size_range": "The method's size range leaves out {count:particle|particles}. The statistics and verdicts "
+    "describe the others.",
     "biased_rule": "The chosen counting rule is known to be biased. Its distance from the weighted rule is in the "
     "selection term.",
     "mixed_magnifications": "Pixel sizes run from {finest_nm:.3g} to {coarsest_nm:.3g} nm. The images are pooled "
     "particle by particle, though they do not show the same range of sizes.",
-    "large_for_frame": "{count} counted particle(s) are so large for the frame that their edge weight exceeds "
-    "{weight:g}. Use a lower magnification.",
-    "repeated_images": "{count} image(s) repeat another, so their particles count twice. Exclude the copies.",
-    "odd_images": "The median of {count} image(s) stands out from the others. Look at the median per image.",
+    "large_for_frame": "{count:counted particle is|counted particles are} so large for the frame that the edge "
+    "weight exceeds {weight:g}. Use a lower magnification.",
+    "repeated_images": "{count:image repeats|images repeat} another, so particles count twice. Exclude the copies.",
+    "odd_images": "The median of {count:image|images} stands out from the others. Look at the median per image.",
     # Precision
     "precision_reached": "The median is known to ±{reached_percent:.1f} %, within the wanted ±{wanted_percent:g} %.",
-    "precision_needs_more": "About {particles} more counted particles ({images} more image(s)) would narrow the median "
-    "from ±{reached_percent:.1f} % to ±{wanted_percent:g} %.",
+    "precision_needs_more": "About {particles:more counted particle|more counted particles} "
+    "({images:more image|more images}) would narrow the median from ±{reached_percent:.3g} % to ±{wanted_percent:g} %.",
     "precision_out_of_reach": "More particles cannot reach ±{wanted_percent:g} %: the terms that do not shrink leave "
     "±{floor_percent:.1f} %.",
     # Review
-    "review_more": "About {decisions} more decision(s) can still narrow the median's interval.",
+    "review_more": "About {decisions:more decision|more decisions} can still narrow the median's interval.",
     "review_enough": "More review will no longer matter: it could narrow the median's interval by {percent:.0f} %.",
     "audit_pending": "{left} of {total} random particles are left to check.",
     "audit_passed": "You overruled {disagreed} of {checked} random particles; the model expected {expected:.1f}.",
@@ -87,10 +92,20 @@ class Message(BaseModel):
     text: str
 
 
+class Sentences(string.Formatter):
+    """Besides Python's own forms, "{images:image|images}" gives "1 image" or "2 images". No number has an exponent."""
+
+    def format_field(self, value: object, format_spec: str) -> str:
+        if "|" in format_spec:
+            return f"{value} {format_spec.split('|')[value != 1]}"
+        text = format(value, format_spec)
+        return f"{Decimal(text):f}" if isinstance(value, float) and "e" in text else text
+
+
 def message(code: str, **params: int | float | str) -> Message:
     """A parameter that is text holds names joined by ", ". The sentence has their words."""
     words = {
         name: ", ".join(_WORDS.get(part, part) for part in value.split(", ")) if isinstance(value, str) else value
         for name, value in params.items()
     }
-    return Message(code=code, params=params, text=MESSAGES[code].format(**words))
+    return Message(code=code, params=params, text=Sentences().format(MESSAGES[code], **words))

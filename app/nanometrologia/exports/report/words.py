@@ -1,15 +1,13 @@
 """The report's sentences and numbers in one language. The sentences are in en.toml and fr.toml."""
 
 import re
-import string
 import tomllib
 from datetime import UTC, datetime
-from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from nanometrologia.metrology import LABELS, MESSAGES, STATUS_LABELS, Message, round_to_uncertainty
+from nanometrologia.metrology import LABELS, MESSAGES, STATUS_LABELS, Message, Sentences, round_to_uncertainty
 
 Language = Literal["en", "fr"]
 
@@ -28,7 +26,7 @@ def vocabulary(language: Language) -> dict[str, dict[str, Any]]:
     return sections
 
 
-class Words(string.Formatter):
+class Words(Sentences):
     def __init__(self, language: Language) -> None:
         self.language = language
         self._sections = vocabulary(language)
@@ -62,20 +60,14 @@ class Words(string.Formatter):
         return english
 
     def format_field(self, value: object, format_spec: str) -> str:
-        """Besides Python's own forms, "{images:image|images}" gives "1 image" or "2 images"."""
-        if "|" in format_spec:
-            return f"{value} {format_spec.split('|')[value != 1]}"
-        return self.number(value, format_spec) if isinstance(value, float) else format(value, format_spec)
+        text = super().format_field(value, format_spec)
+        return self.digits(text) if isinstance(value, float) else text
 
     def digits(self, number: str) -> str:
         return number.replace(".", self._sections["format"]["decimal_mark"]) or UNKNOWN
 
     def number(self, value: float | None, format_spec: str) -> str:
-        """Never with an exponent."""
-        if value is None:
-            return UNKNOWN
-        text = format(value, format_spec)
-        return self.digits(f"{Decimal(text):f}" if "e" in text else text)
+        return UNKNOWN if value is None else self.format_field(float(value), format_spec)
 
     def rounded(self, value: float | None, u: float | None) -> str:
         """The value, to the place of the second digit of its uncertainty."""
