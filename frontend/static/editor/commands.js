@@ -141,7 +141,7 @@ export const COMMANDS = {
   ...grouped("View", {
     zoomIn: { label: "Zoom in", keys: ["+", "="], icon: "zoom-in", repeats: true, run: () => zoomBy(1.5) },
     zoomOut: { label: "Zoom out", keys: ["-"], icon: "zoom-out", repeats: true, run: () => zoomBy(1 / 1.5) },
-    fit: { label: "Whole image", keys: ["0"], icon: "maximize", run: fitImage },
+    fit: { label: "Whole image", keys: ["0"], icon: "image", run: fitImage },
     zoomToSelection: { label: "Zoom to the selection", keys: ["Z"], icon: "scan", enabled: some, run: () => zoomTo(selected()) },
     hideOutlines: {
       label: "Hide or show outlines",
@@ -162,7 +162,7 @@ export const COMMANDS = {
       pressed: () => !isPlain(),
       run: () => (isPlain() ? autoContrast() : setContrast(PLAIN)),
     },
-    help: { label: "Keys and help", keys: ["?"], icon: "keyboard", always: true, run: () => showHelp(Object.values(COMMANDS)) },
+    help: { label: "Help", keys: ["?"], icon: "keyboard", always: true, run: () => showHelp(Object.values(COMMANDS)) },
   }),
 };
 

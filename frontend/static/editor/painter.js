@@ -48,20 +48,29 @@ function paintedLayer(particles, paint) {
   return layer;
 }
 
+/** @param {CanvasRenderingContext2D} context @param {string} colour @param {number} width */
+function stroke(context, colour, width) {
+  context.strokeStyle = colour;
+  context.lineWidth = width;
+  context.stroke();
+}
+
 /** The open image's particles that are deleted here but not yet on the server. */
 const leaving = () => new Set(unsavedEdits().flatMap((edit) => (edit.kind === "delete" ? edit.particle_ids : [])));
 
 const outlines = paintedLayer(shown, (context, particles, trace, thinnest) => {
   const crowded = particles.length > CROWD;
   const faded = leaving();
-  context.lineWidth = crowded ? thinnest : 1.5;
   for (const particle of particles) {
     trace(particle);
     context.globalAlpha = faded.has(particle.id) ? 0.25 : 1;
-    context.strokeStyle = colourOf(particle);
-    // Dashes say "not fully imaged" to those who cannot tell the colours apart.
-    if (!crowded) context.setLineDash(particle.p_fully_imaged < 0.5 ? [5, 3] : []);
-    context.stroke();
+    if (!crowded) {
+      // Dashes say "not fully imaged" to those who cannot tell the colours apart.
+      context.setLineDash(particle.p_fully_imaged < 0.5 ? [5, 3] : []);
+      // A dark casing keeps the line in sight on a grey as light as its colour.
+      stroke(context, "#0007", 3);
+    }
+    stroke(context, colourOf(particle), crowded ? thinnest : 1.75);
     if (!particle.edited) continue;
     context.globalAlpha *= 0.3;
     context.fillStyle = context.strokeStyle;
@@ -72,12 +81,8 @@ const outlines = paintedLayer(shown, (context, particles, trace, thinnest) => {
 const selection = paintedLayer(selected, (context, particles, trace, thinnest) => {
   for (const particle of particles) {
     trace(particle);
-    const lines = particles.length > CROWD ? [["#fff", thinnest]] : [["#0009", 7], ["#fff", 5], [colourOf(particle), 2]];
-    for (const [colour, width] of lines) {
-      context.strokeStyle = colour;
-      context.lineWidth = width;
-      context.stroke();
-    }
+    const lines = particles.length > CROWD ? [["#fff", thinnest]] : [["#0009", 5], ["#fff", 3.5], [colourOf(particle), 1.25]];
+    for (const [colour, width] of lines) stroke(context, colour, width);
   }
 });
 

@@ -33,7 +33,7 @@ const score = h("input", {
   onkeydown: ({ key }) => key === "Enter" && score.validity.valid && setTimeout(() => $("#map").focus()),
 });
 const scoreField = h("label", { class: "check", title: "The detector's confidence, from 0 to 1" }, "Score", score);
-const controls = h("div", { class: "row" }, scoreField, h("span", { class: "spacer" }), commandButton("confirm", ""));
+const controls = h("div", { class: "row" }, scoreField, h("span", { class: "spacer" }), commandButton("confirm", "", ["Confirm", h("kbd", {}, "Enter")]));
 
 const sizeRows = Object.entries(MEASURANDS).map(([name, { label, short = label }]) => {
   const figure = h("span", { class: "number" });
@@ -62,7 +62,7 @@ fill(
 function showClasses(particles) {
   const single = particles.length === 1;
   const counted = particles.length ? particles : [...state.particles.values()];
-  caption.textContent = single ? "probability" : particles.length ? "in the selection" : "in this image";
+  caption.textContent = single ? `${percent(particles[0].p_fully_imaged)} sure to be fully imaged` : particles.length ? "in the selection" : "in this image";
   for (const { name, button, share, figure } of classRows) {
     const count = counted.reduce((sum, particle) => sum + Number(particle.class === name), 0);
     const fraction = single ? state.details?.probabilities[name] : count / counted.length;

@@ -40,15 +40,16 @@ export function showProgress(review, item) {
     step("2. Audit", auditing, audit.checked, audit.items.length, outcomes[audit.outcome] ?? `${audit.checked} of ${audit.items.length}`),
   );
   $("#review-message").textContent = $("#review-message").title = review.message.text;
+  $("#review-message").hidden = !enough;
   $("#review").hidden = false;
   asked = item;
   showQuestion();
 }
 
-/** @param {any} review @param {{ skipped: number, reviewSkipped: () => void, goOn: () => void }} choices */
-export function showEnd({ queue, enough, remaining, message, audit }, { skipped, reviewSkipped, goOn }) {
-  if (!enough && remaining > skipped) {
-    cover(loadingState("Ranking the next particles…"));
+/** @param {any} review @param {{ outdated: boolean, skipped: number, reviewSkipped: () => void, goOn: () => void }} choices */
+export function showEnd({ queue, enough, remaining, message, audit }, { outdated, skipped, reviewSkipped, goOn }) {
+  if (outdated || (!enough && remaining > skipped)) {
+    cover(loadingState("Weighing your decisions…"));
     return;
   }
   const failed = audit.outcome === "failed";

@@ -6,6 +6,7 @@ import { commandButton } from "./buttons.js";
 import { COMMANDS } from "./commands.js";
 import { editListeners, editSelection, makeEdit } from "./edits.js";
 import { cover, fetchAhead, openImage } from "./images.js";
+import { outbox } from "./outbox.js";
 import { showEnd, showFailure, showProgress } from "./review-bar.js";
 import { trail } from "./review-trail.js";
 import { on, select, selected, state } from "./store.js";
@@ -23,6 +24,10 @@ let review = null;
 let current = null;
 /** Whether the person chose to go on with the queue after it stopped mattering. */
 let persisting = false;
+/** An audit that has begun is finished, even if a decision makes the queue matter again. */
+let auditing = false;
+/** How many edits had been made when `review` was asked for with none unsaved, and how many there are now. */
+const edits = { reviewed: 0, made: 0 };
 /** @type {Set<string>} */
 const decided = new Set();
 /** @type {Set<string>} */
@@ -35,12 +40,14 @@ const nameOf = (item) => `${item.image_key}/${item.id}`;
 function nextItem(besides) {
   const open = (item) => nameOf(item) !== besides && !item.done && !decided.has(nameOf(item)) && !skipped.has(nameOf(item));
   const queue = review.enough && !persisting ? [] : review.queue;
-  return queue.find(open) ?? (review.enough || review.remaining <= skipped.size ? review.audit.items.find(open) : null);
+  const audit = auditing || review.enough || review.remaining <= skipped.size ? review.audit.items : [];
+  return (auditing ? [...audit, ...queue] : [...queue, ...audit]).find(open);
 }
 
 /** Resolves to whether the item's image is open. @param {Item} item */
 async function present(item) {
   current = item;
+  auditing = item.reason === "audit";
   showProgress(review, item);
   if (!(await openImage(item.image_key, () => present(item))) || current !== item) return false;
   cover(null);
@@ -69,6 +76,7 @@ async function advance() {
   select([]);
   showProgress(review, null);
   showEnd(review, {
+    outdated: edits.reviewed < edits.made,
     skipped: skipped.size,
     reviewSkipped: () => (skipped.clear(), advance()),
     goOn: () => ((persisting = true), advance()),
@@ -82,8 +90,10 @@ function skip() {
 }
 
 const refresh = coalesced(async () => {
+  const known = outbox.entries.length ? edits.reviewed : edits.made;
   try {
     review = await api.get(`/samples/${sampleId}/review`, { limit: BATCH + skipped.size });
+    edits.reviewed = known;
   } catch (error) {
     // With a particle on show the queue in hand will do, and the next save asks again.
     if (!current) showFailure(error, refresh);
@@ -94,6 +104,7 @@ const refresh = coalesced(async () => {
 });
 
 editListeners.add(async (edit, saved) => {
+  edits.made++;
   if (["undo", "redo"].includes(edit.kind)) return;
   // After a split or a merge, the decision on what came of the particle stands for it.
   const concerns = current?.image_key === state.image.id && (edit.particle_ids?.includes(current.id) || !state.particles.has(current.id));
@@ -107,6 +118,7 @@ editListeners.add(async (edit, saved) => {
   if (await saved) return;
   trail.remove(step);
   if (decides) decided.delete(nameOf(step.item));
+  refresh();
 });
 
 async function undo() {

@@ -32,6 +32,9 @@ export const map = new OlMap({
   moveTolerance: 3,
 });
 
+map.on("loadstart", () => ($("#map").ariaBusy = "true"));
+map.on("loadend", () => ($("#map").ariaBusy = "false"));
+
 /** The file's pixels per pixel of the screen. */
 export const resolution = () => map.getView().getResolution();
 

@@ -1,5 +1,7 @@
 """The guided review, one key at a time."""
 
+from itertools import groupby
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +12,7 @@ from tests.browser.editor.staging import scattered
 @pytest.fixture
 def reviewer(open_editor):
     rng = np.random.default_rng(0)
-    return open_editor([scattered(rng, 12, *SIZE) for _ in range(2)], *SIZE, name="review")
+    return open_editor([scattered(rng, 8, *SIZE) for _ in range(2)], *SIZE, name="review")
 
 
 def review_of(reviewer):
@@ -75,8 +77,7 @@ def test_the_queue_stops_when_it_no_longer_matters_and_the_audit_follows(reviewe
     review = review_of(reviewer)
     assert review["enough"]
     assert review["reviewed"] == len(asked)
-    assert reasons == sorted(reasons)
-    assert (reasons[0], reasons[-1]) == (False, True)
+    assert [at_random for at_random, _ in groupby(reasons)] in ([False, True], [False, True, False])
     assert {(item["image_key"], item["id"]) for item in review["audit"]["items"]} <= set(asked)
     reviewer.shows("#cover", "The review is complete")
     reviewer.shows("#review-steps", "Passed")

@@ -57,6 +57,7 @@ def test_the_scale_bar_and_the_ruler_are_true_at_any_zoom(editor):
 
 def test_outlines_lie_on_the_image_and_follow_colouring_filters_and_edits(editor):
     expect(editor.page.locator(".micrograph canvas")).to_be_visible()
+    expect(editor.page.locator("#map")).to_have_attribute("aria-busy", "false")
     assert colours_around(editor, (60, 60)).mean() > 2 * colours_around(editor, (100, 150)).mean()
     assert tint(editor, (80, 60)) > 80
     assert tint(editor, (60, 60)) == tint(editor, (86, 60)) == 0
@@ -78,6 +79,7 @@ def test_outlines_lie_on_the_image_and_follow_colouring_filters_and_edits(editor
 
 def test_contrast_changes_the_image_and_not_the_outlines(editor):
     expect(editor.page.locator(".micrograph canvas")).to_be_visible()
+    expect(editor.page.locator("#map")).to_have_attribute("aria-busy", "false")
     substrate = colours_around(editor, (100, 150)).mean()
     editor.press("i")
     assert colours_around(editor, (100, 150)).mean() < substrate / 2
