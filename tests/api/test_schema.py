@@ -1,8 +1,8 @@
 """schemathesis against our own server on loopback: no 5xx, and no departure from the schema."""
 
-import pytest
 import schemathesis
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, given, settings
+from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -10,25 +10,13 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 from tests.api.bench import noise, publish, squares, tiff
-from tests.served import serve
+from tests.served import TIMEOUT_S, serve
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
+EXAMPLES = {"get": 3, "delete": 2, "post": 8, "put": 8, "patch": 8}
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """With no worker, the rows stay as they are made here."""
-    with serve(tmp_path_factory.mktemp("schema"), "--no-worker") as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def api_schema(server):
-    return schemathesis.openapi.from_dict(server.api.get("/openapi.json").json())
-
-
-@pytest.fixture
-def ids(server):
+def new_rows(server):
     """Random ids would find only 404s, so requests go to rows that exist."""
     sample = server.api.post("/samples", json={"name": "Fuzzed"}).json()["id"]
     image = server.api.post(f"/samples/{sample}/images", files={"files": ("a.tif", tiff(noise()))}).json()[0]["id"]
@@ -37,20 +25,34 @@ def ids(server):
     return {"sample_id": sample, "image_id": image, "method_id": method, "particle_id": 1}
 
 
-# The example takes no input, and seconds for each call.
-schema = schemathesis.pytest.from_fixture("api_schema").exclude(path="/api/v1/samples/example")
+def fuzz(server, operation, mode, ids):
+    @given(operation.as_strategy(generation_mode=mode))
+    @settings(
+        max_examples=EXAMPLES[operation.method.lower()],
+        deadline=None,
+        derandomize=True,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    def check(case):
+        case.path_parameters = {name: ids.get(name, value) for name, value in (case.path_parameters or {}).items()}
+        headers = {"Authorization": f"Bearer {server.token}"}
+        case.validate_response(case.call(base_url=server.url, headers=headers, timeout=TIMEOUT_S), checks=CHECKS)
+
+    check()
 
 
-@schema.parametrize()
-@settings(
-    max_examples=8,
-    deadline=None,
-    derandomize=True,
-    database=None,
-    phases=[Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
-def test_every_answer_keeps_to_the_schema(case, server, ids):
-    case.path_parameters = {name: ids.get(name, value) for name, value in (case.path_parameters or {}).items()}
-    response = case.call(base_url=server.url, headers={"Authorization": f"Bearer {server.token}"}, timeout=240)
-    case.validate_response(response, checks=CHECKS)
+def test_every_answer_keeps_to_the_schema(tmp_path, subtests):
+    with serve(tmp_path, "--no-worker") as server:
+        schema = schemathesis.openapi.from_dict(server.api.get("/openapi.json").json())
+        operations, for_reading = [result.ok() for result in schema.get_all_operations()], new_rows(server)
+        assert len(operations) > 40
+        for operation in operations:
+            if operation.path.endswith("/example"):  # it takes no input, and seconds for each call
+                continue
+            with subtests.test(operation.label):
+                ids = for_reading if operation.method.lower() == "get" else new_rows(server)
+                fuzz(server, operation, GenerationMode.POSITIVE, ids)
+                if list(operation.body) or list(operation.query):
+                    fuzz(server, operation, GenerationMode.NEGATIVE, ids)

@@ -34,7 +34,7 @@ class Exporter:
     def warm_up(self) -> None:
         """Start a process, so that the first report does not wait for its libraries."""
         if not self._used:
-            self._submit(_load_libraries)
+            self._submit(_get_ready, self._lab.settings)
 
     def _submit(self, function: Callable[..., None], *arguments: object) -> Future[None]:
         with self._lock:
@@ -69,12 +69,11 @@ def _new_pool() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(_AT_ONCE, SPAWN, die_with_parent)
 
 
-def _load_libraries() -> None:
-    import nanometrologia.exports.report.charts
-    import nanometrologia.exports.report.pdf  # noqa: F401
-
-
 _lab_of = cache(Lab)
+
+
+def _get_ready(settings: Settings) -> None:
+    _lab_of(settings)
 
 
 def _write(settings: Settings, sample_id: int, kind: FileKind, language: Language, path: Path) -> None:

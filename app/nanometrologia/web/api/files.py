@@ -78,8 +78,8 @@ def original_file(db: Database, image: ImageRow) -> Response:
 
 @router.get("/images/{image_id}/overlay.png", **gives_file("image/png"))
 def image_overlay(db: Database, image: ImageRow) -> Response:
-    particles = state_of(db, image).in_order()
-    content = exports.overlay_png(images.calibrated_micrograph_of(db, image), particles)
+    state, micrograph = state_of(db, image), images.calibrated_micrograph_of(db, image)
+    content = exports.overlay_png(micrograph, state.in_order(), list(state.regions.values()))
     return download(content, "image/png", exports.stem(image.name), "overlay.png")
 
 

@@ -61,13 +61,13 @@ async def measure(
         scale = corrections.typed_scale(user, pixel_size) if pixel_size else None
         chosen = [_upload(file) for file in files]
         fields = samples.NewSample(name=name or chosen[0].name[:200].strip() or "unnamed", method_id=method_id)
-        sample = samples.create(db, user, fields)
-        taken = uploads.add_files(db, sample.id, chosen, scale)
+        new_id = samples.create(db, user, fields).id
+        taken = uploads.add_files(db, new_id, chosen, scale)
         if all(one.image.status == "refused" for one in taken):
-            samples.delete(db, sample)
+            samples.delete(db, samples.find(db, new_id))
             raise Invalid(" ".join(str(one.image.error) for one in taken[:5]) or "Send an image with the side files.")
-        db.close()
-        return sample.id
+        db.close()  # so that no connection is held through the wait
+        return new_id
 
     def finish() -> Measured:
         try:
