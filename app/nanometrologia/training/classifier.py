@@ -20,7 +20,7 @@ from nanometrologia.training.corpus import Example
 from nanometrologia.training.loop import Loss, tensor
 
 MOST_PER_IMAGE = 90
-LEAST_SCORE = 0.35
+LEAST_SCORE = 0.25
 SOME_PARTICLE = len(CLASSES)
 """The label of a sound outline in a real image, which may be of any class but `discard`."""
 

@@ -15,7 +15,8 @@ from onnx import numpy_helper
 from torch import nn
 
 HALF = ".half"
-LEAST_PROPOSAL_SCORE = 0.08
+LEAST_PROPOSAL_SCORE = 0.6
+"""The second stage learns from the best proposals only, and is confidently wrong about weak ones."""
 
 
 class _BoxesAndScores(nn.Module):
@@ -34,7 +35,7 @@ class _BoxesAndScores(nn.Module):
 
 
 def export_detector(detector: nn.Module, path: Path) -> None:
-    detector.rpn.score_thresh = LEAST_PROPOSAL_SCORE  # the second stage then has no work on bare substrate
+    detector.rpn.score_thresh = LEAST_PROPOSAL_SCORE
     export(_BoxesAndScores(detector), torch.rand(1, 160, 192), path, free_axes=(1, 2))
 
 
