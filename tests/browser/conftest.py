@@ -3,10 +3,13 @@
 import re
 import shutil
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
-
 from tests.served import serve
+
+from nanometrologia.simulation import Powder, SceneSettings, simulate
+from nanometrologia.simulation.files import write_tiff
 
 # An analysis can take this long on a busy two-core machine.
 TIMEOUT_MS = 60_000
@@ -66,3 +69,34 @@ def open_page(browser, served, expected_errors):
 def page(open_page):
     """Signed in and on the home page."""
     return open_page()
+
+
+@pytest.fixture(scope="session")
+def scenes(tmp_path_factory):
+    """Three small calibrated TIFFs of one simulated powder."""
+    folder = tmp_path_factory.mktemp("scenes")
+    settings = SceneSettings(320, 240, pixel_size_nm=5.0, powder=Powder(coverage=0.3, agglomerate_size=4))
+    paths = [folder / f"field-{number}.tif" for number in (1, 2, 3)]
+    for seed, path in enumerate(paths):
+        write_tiff(simulate(np.random.default_rng(seed), settings), path)
+    return paths
+
+
+@pytest.fixture(scope="session")
+def analysed(served):
+    """Makes a sample from files, by name, and returns its id once the analysis has ended."""
+
+    def analysed(name, files, **fields):
+        sample_id = served.api.post("/samples", json={"name": name, **fields}).raise_for_status().json()["id"]
+        parts = [("files", (file_name, path.read_bytes())) for file_name, path in files.items()]
+        served.api.post(f"/samples/{sample_id}/images", files=parts).raise_for_status()
+        served.wait(sample_id)
+        return sample_id
+
+    return analysed
+
+
+@pytest.fixture(scope="session")
+def measured(analysed, scenes):
+    """A sample with a verdict, for tests that change nothing in it."""
+    return analysed("Measured powder", {path.name: path for path in scenes}, method={"minimum_particles": 10})

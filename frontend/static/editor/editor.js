@@ -1,6 +1,7 @@
 /** The editor page. Its address names the image and the particle, so a reload or a shared link comes back to them. */
 import { samplePage } from "../js/sample.js";
 import { toast } from "../js/ui.js";
+import { firstImage, linkedImage, query } from "./first-image.js";
 import { fetchAhead, neighbour, openImage } from "./images.js";
 import { on, select, selected, state } from "./store.js";
 import { zoomTo } from "./viewer.js";
@@ -9,12 +10,9 @@ import { start } from "./workspace.js";
 /** By then the open image has its tiles, and the server has time for the next one. */
 const SETTLED_MS = 1500;
 
-const query = new URLSearchParams(location.search);
-
 async function openLinked() {
-  const linked = state.images.find((image) => image.id === Number(query.get("image")));
-  const first = state.images.find((image) => image.has_outlines) ?? state.images[0];
-  if (!(await openImage((linked ?? first).id, openLinked))) return;
+  const linked = linkedImage();
+  if (!(await openImage(firstImage().id, openLinked))) return;
   if (linked) select([Number(query.get("particle"))]);
   zoomTo(selected());
   if (query.has("image") && !linked) toast("That image is no longer in this sample.");

@@ -5,6 +5,7 @@ import { select, selected, state } from "./store.js";
 import { reveal } from "./viewer.js";
 
 const MAKES_PARTICLES = ["add_at", "add_in_box", "draw", "split", "merge"];
+const RESHAPES = ["reshape", "brush", "erase"];
 
 /** @type {Set<(edit: import("./store.js").Edit, answer: Promise<any>) => void>} Told of each edit as it is made. */
 export const editListeners = new Set();
@@ -27,6 +28,10 @@ export async function makeEdit(edit) {
   const stepped = ["undo", "redo"].includes(edit.kind);
   if (state.selection === selection || (stepped && !state.selection.length)) select(answer.particle_ids);
   if (stepped) reveal(selected());
+  const discarded = (id) => state.particles.get(id)?.class === "discard";
+  if ((isNew || RESHAPES.includes(edit.kind)) && answer.particle_ids.some(discarded)) {
+    toast("The model classes this outline as Discard, so it hardly counts. If it is right, give it a class with 1 to 5.");
+  }
 }
 
 /** @param {string} kind @param {Record<string, any>} [fields] */

@@ -29,6 +29,8 @@ export async function loadImages() {
   emit("images");
 }
 
+export const firstListing = loadImages();
+
 /** @param {number} id @param {AbortSignal} [signal] */
 const fetchImage = (id, signal) => Promise.all([`/images/${id}`, `/images/${id}/outlines`].map((path) => api.get(path, {}, signal)));
 

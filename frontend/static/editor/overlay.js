@@ -1,7 +1,6 @@
-/** What is drawn over the outlines: exclusions, unsaved edits, the model's own outline and the gesture under way. */
+/** What is drawn over the outlines: exclusions, unsaved edits and the gesture under way. */
 import { Circle, CircleStyle, Feature, Fill, fromExtent, LineString, MultiPoint, Polygon } from "../vendor/ol.js";
 import { Stroke, Style, Text, VectorLayer, VectorSource } from "../vendor/ol.js";
-import { appearance } from "./appearance.js";
 import { pointsOf } from "./geometry.js";
 import { unsavedEdits } from "./outbox.js";
 import { on, state } from "./store.js";
@@ -16,7 +15,6 @@ const cased = (lineDash) => [new Style({ stroke: stroke("#0009", 3.5) }), new St
 
 const SOLID = cased();
 const DASHED = cased([5, 4]);
-const DOTTED = cased([1, 4]);
 const HANDLE = new Style({ image: new CircleStyle({ radius: 4, fill: fill("#fff"), stroke: stroke("#000", 1.25) }) });
 const SHADE = new Style({ fill: fill("#0e141b99") });
 
@@ -77,9 +75,3 @@ on(["opened", "images", "outlines"], () => {
 });
 
 on(["opened", "outbox"], () => draw("unsaved", unsavedEdits().flatMap((edit) => sketchOf(edit, DASHED))));
-
-on(["details", "appearance"], () => {
-  const { outline, model_outline: original } = state.details ?? {};
-  const differs = appearance.outlines && original && String(original) !== String(outline);
-  draw("original", differs ? [ring(original, DOTTED)] : []);
-});

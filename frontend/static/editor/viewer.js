@@ -23,6 +23,9 @@ const projection = new Projection({ code: "micrograph", units: "pixels" });
 /** It has a canvas of its own, so that the contrast filter leaves the outlines alone. */
 export const tiles = new TileLayer({ className: "micrograph", preload: 1 });
 
+// Pixels stay square when enlarged: an edge is judged on the data. Reduced, they are averaged, or noise would sparkle.
+tiles.on("prerender", ({ context, frameState }) => void (context.imageSmoothingEnabled = frameState.viewState.resolution > 0.5));
+
 export const map = new OlMap({
   target: $("#map"),
   layers: [tiles],
@@ -85,8 +88,6 @@ function showTiles() {
     projection,
     tileGrid: new TileGrid({ extent, origin: [0, 0], resolutions, tileSize: TILE_PX }),
     tileUrlFunction: ([z, column, row]) => tileUrl(image, top - z, column, row),
-    // Pixels stay square when enlarged: an edge is judged on the data, not on its interpolation.
-    interpolate: false,
     transition: 0,
   });
   source.on("tileloaderror", () => {

@@ -2,7 +2,7 @@
 import { watchSample } from "../js/sample.js";
 import { errorState } from "../js/ui.js";
 import "./history-panel.js";
-import { cover, coverWithNoImages, keepInStep, loadImages } from "./images.js";
+import { cover, coverWithNoImages, firstListing, keepInStep, loadImages } from "./images.js";
 import "./keyboard.js";
 import "./notices.js";
 import { outbox, resume } from "./outbox.js";
@@ -17,7 +17,7 @@ import "./view-panel.js";
 /** @param {() => any} begin Called once, as soon as the sample has an image. */
 export async function start(begin) {
   try {
-    await loadImages();
+    await firstListing;
   } catch (error) {
     cover(errorState(error));
     return;

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from nanometrologia.metrology import measure_outlines
+from nanometrologia.pipeline import add_uncertainty
+from nanometrologia.simulation.matching import best_matches
+
+
+@pytest.fixture(scope="module")
+def refined(scene, pack, particles):
+    return add_uncertainty(scene.micrograph, particles, pack)
+
+
+def test_no_outline_moves_and_every_member_is_heard(pack, particles, refined):
+    for before, after in zip(particles, refined, strict=True):
+        assert after.id == before.id and np.array_equal(after.outline, before.outline)
+        assert len(after.member_probabilities) == len(pack.classifiers) >= 5
+        assert len(after.evidence.members) == len(pack.unets) >= 3
+
+
+def test_more_blur_moves_the_size_more(refined):
+    moves = np.median([np.abs(particle.evidence.blur[:, 0]) for particle in refined], axis=0)
+    assert moves[0] == 0 < moves[2] < moves[5] < moves[8]
+
+
+def test_the_learned_error_covers_the_true_size(scene, refined):
+    counted = [particle for particle in refined if particle.p_fully_imaged > 0.5]
+    indices, ious = best_matches([p.outline for p in counted], [p.outline for p in scene.particles])
+    pairs = [(p, scene.particles[i]) for p, i, iou in zip(counted, indices, ious, strict=True) if iou >= 0.5]
+    pairs = [(ours, true) for ours, true in pairs if not true.cut_by_frame]
+    ours, true = measure_outlines([p.outline for p, _ in pairs]), measure_outlines([t.whole_outline for _, t in pairs])
+    errors = np.log(ours / true)[:, 0] - [p.evidence.error_mean[0] for p, _ in pairs]
+    sds = np.array([p.evidence.error_sd[0] for p, _ in pairs])
+    # Of some 30 particles, five outside two standard deviations would be a 1 in 60 chance.
+    assert np.sum(np.abs(errors) > 2 * sds) < 5
+    assert np.median(sds) < 0.05
+
+
+def test_no_particles_need_no_uncertainty(scene, pack):
+    assert add_uncertainty(scene.micrograph, [], pack) == []
