@@ -19,6 +19,8 @@ from nanometrologia.pipeline.view import View, view_of
 
 CLASSIFIERS = 5
 BATCH = 8
+LEAST_SOUNDNESS = 0.1
+"""An outline with a smaller chance of being a particle is dropped. Above it, a doubtful one is kept as `discard`."""
 CLICK_SIDES_PX = (12, 19, 30, 48, 76, 120, 190, 300)
 
 
@@ -27,7 +29,7 @@ def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
     view = view_of(micrograph)
     found = detect(view, pack.detector, pack.settings.least_score, pack.threads)
     particles = _in_boxes(view, pack, found[:, :4], found[:, 4])
-    particles = [particle for particle in particles if not view.is_overlaid(particle.outline)]
+    particles = [p for p in particles if _soundness(p) > LEAST_SOUNDNESS and not view.is_overlaid(p.outline)]
     keep = distinct([p.outline for p in particles], np.array([p.score * _soundness(p) for p in particles]))
     particles = [particle for particle, kept in zip(particles, keep, strict=True) if kept]
     particles.sort(key=lambda particle: particle.outline.min(axis=0)[::-1].tolist())
@@ -62,7 +64,7 @@ def outline_at(
     candidates = _in_boxes(view, pack, boxes, np.ones(len(boxes)))
     if box is None:
         candidates = [p for p in candidates if shapely.contains_xy(shapely.polygons(p.outline), *point)]
-        candidates = [p for p in candidates if _soundness(p) > 0.1]
+        candidates = [p for p in candidates if _soundness(p) > LEAST_SOUNDNESS]
     best = max(candidates, key=_soundness, default=None)
     return best and replace(best, outline=view.to_file(best.outline))
 
