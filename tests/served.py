@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import subprocess
 import sys
 import time
@@ -26,6 +27,14 @@ class Served:
     """The server's own database and files, opened in this process."""
     process: subprocess.Popen
     log: Path
+
+    def link_for(self, role, name=None):
+        """The sign-in link of a new user."""
+        from nanometrologia.lab import accounts
+
+        with self.lab.session() as db:
+            user = accounts.add_user(db, name or f"{role} {secrets.token_hex(3)}", role)
+            return f"{self.url}/sign-in?token={accounts.issue(db, user, 'link')}"
 
     def wait(self, sample_id):
         """The sample, once it is done."""
@@ -64,15 +73,18 @@ def serve(data_dir, *options, port=0, **settings):
         )
     try:
         deadline = time.monotonic() + TIMEOUT_S
-        while not (link := re.search(r"(http\S+)/sign-in\?token=\S+(?=\n)", log.read_text())):
+        while not (runs := re.search(r"runs at (http\S+)/ .*\n", log.read_text())):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)
         lab = Lab(Settings(**{"data_dir": data_dir, "database_url": None, **settings}))
+        url, printed = runs[1], re.search(r"http\S+token=\S+", log.read_text())
         with lab.session() as db:
-            token = accounts.issue(db, accounts.owner(db), "token")
+            owner = accounts.owner(db)
+            token = accounts.issue(db, owner, "token")
+            link = printed[0] if printed else f"{url}/sign-in?token={accounts.issue(db, owner, 'link')}"
         headers = {"Authorization": f"Bearer {token}"}
-        with httpx.Client(base_url=f"{link[1]}/api/v1", headers=headers, timeout=TIMEOUT_S, trust_env=False) as api:
-            yield Served(link[1], link[0], token, api, lab, process, log)
+        with httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=TIMEOUT_S, trust_env=False) as api:
+            yield Served(url, link, token, api, lab, process, log)
         lab.engine.dispose()
     finally:
         process.terminate()

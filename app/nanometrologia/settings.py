@@ -1,6 +1,7 @@
 """What an installation can set, as `NANOMETROLOGIA_*` environment variables."""
 
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
 from pydantic import DirectoryPath, Field, FilePath, HttpUrl, PositiveInt, ValidationError
@@ -17,13 +18,16 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("nanometrologia", appauthor=False))
-    database_url: str | None = Field(default=None, repr=False)
+    database_url: str | None = Field(default=None, repr=False, pattern=r"^postgres(ql)?(\+psycopg)?://")
     model: DirectoryPath | None = None
     public_url: HttpUrl | None = None
     allowed_hosts: str = ""
     max_upload_gb: PositiveInt = 20
     laboratory_name: str = ""
     laboratory_logo: FilePath | None = None
+    threads: PositiveInt | None = None
+    worker_timeout_s: float = Field(default=30, ge=2, le=3600)
+    log_level: Literal["info", "warning"] = "warning"
 
     @property
     def base_path(self) -> str:

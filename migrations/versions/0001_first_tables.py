@@ -19,13 +19,35 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "sign_in_attempts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name_digest", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sign_in_attempts")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_sign_in_attempts_name_digest"), "sign_in_attempts", ["name_digest"], unique=False)
+    op.create_table(
         "users",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("folded_name", sa.String(), nullable=False),
         sa.Column("role", sa.String(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("password_hash", sa.String(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
-        sa.UniqueConstraint("name", name=op.f("uq_users_name")),
+        sa.UniqueConstraint("folded_name", name=op.f("uq_users_folded_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("seen_at_s", sa.Double(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_workers")),
+        sa.UniqueConstraint("name", name=op.f("uq_workers_name")),
         sqlite_autoincrement=True,
     )
     op.create_table(
@@ -33,6 +55,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("label", sa.String(), nullable=False),
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("expires_at", sa.DateTime(), nullable=True),
         sa.Column("revoked_at", sa.DateTime(), nullable=True),
@@ -42,9 +65,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=op.f("uq_credentials_digest")),
         sqlite_autoincrement=True,
     )
-    with op.batch_alter_table("credentials", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_credentials_user_id"), ["user_id"], unique=False)
-
+    op.create_index(op.f("ix_credentials_user_id"), "credentials", ["user_id"], unique=False)
     op.create_table(
         "samples",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -60,11 +81,47 @@ def upgrade() -> None:
         sa.Column("changed_at", sa.DateTime(), nullable=False),
         sa.Column("headline", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("headline_revision", sa.Integer(), nullable=False),
+        sa.Column("headline_release", sa.String(), nullable=False),
+        sa.Column("approval_count", sa.Integer(), nullable=False),
+        sa.Column("approved_revision", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["creator_id"], ["users.id"], name=op.f("fk_samples_creator_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_samples")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "approvals",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("sample_revision", sa.Integer(), nullable=False),
+        sa.Column("approver", sa.String(), nullable=False),
+        sa.Column("comment", sa.String(), nullable=False),
+        sa.Column("release", sa.String(), nullable=False),
+        sa.Column("headline", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("image_ids", sa.JSON(), nullable=False),
+        sa.Column("files", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["sample_id"], ["samples.id"], name=op.f("fk_approvals_sample_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_approvals")),
+        sa.UniqueConstraint("sample_id", "number", name=op.f("uq_approvals_sample_id_number")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "events",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("detail", sa.String(), nullable=False),
+        sa.Column("sample_id", sa.Integer(), nullable=True),
+        sa.Column("sample_name", sa.String(), nullable=True),
+        sa.Column("image_name", sa.String(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["sample_id"], ["samples.id"], name=op.f("fk_events_sample_id"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_events_sample_id_id"), "events", ["sample_id", "id"], unique=False)
     op.create_table(
         "images",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -93,6 +150,7 @@ def upgrade() -> None:
         sa.Column("run", sa.Integer(), nullable=False),
         sa.Column("worker", sa.String(), nullable=True),
         sa.Column("worker_deaths", sa.Integer(), nullable=False),
+        sa.Column("worker_losses", sa.Integer(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("outlined_revision", sa.Integer(), nullable=False),
         sa.Column("output_revision", sa.Integer(), nullable=False),
@@ -105,6 +163,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("sample_id", "checksum", "page", name=op.f("uq_images_sample_id_checksum_page")),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("ix_images_status"), "images", ["status"], unique=False)
     op.create_table(
         "side_files",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -121,9 +180,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_side_files")),
         sqlite_autoincrement=True,
     )
-    with op.batch_alter_table("side_files", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_side_files_sample_id"), ["sample_id"], unique=False)
-
+    op.create_index(op.f("ix_side_files_sample_id"), "side_files", ["sample_id"], unique=False)
     op.create_table(
         "edits",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -4,12 +4,14 @@ import sys
 
 import typer
 
+from nanometrologia.cli.backup import backup, restore
 from nanometrologia.cli.inspect import inspect
 from nanometrologia.cli.measure import measure
 from nanometrologia.cli.serve import serve
 from nanometrologia.cli.simulate import simulate
 from nanometrologia.cli.token import token
 from nanometrologia.cli.train import train
+from nanometrologia.cli.user import user
 from nanometrologia.cli.worker import worker
 from nanometrologia.errors import NanoMetrologIAError
 
@@ -27,7 +29,10 @@ app.command()(inspect)
 app.command()(simulate)
 app.command()(train)
 app.command()(worker)
+app.command()(backup)
+app.command()(restore)
 app.add_typer(token, name="token")
+app.add_typer(user, name="user")
 
 
 def main() -> None:

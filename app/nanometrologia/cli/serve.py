@@ -14,9 +14,15 @@ def serve(
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the sign-in link in a browser.")] = True,
     worker: Annotated[bool, typer.Option(help="Analyse images here, and not only in `nanometrologia worker`.")] = True,
+    link: Annotated[
+        bool | None,
+        typer.Option(
+            help="Print the first admin's sign-in link. Default: unless they have a password or there is a public URL."
+        ),
+    ] = None,
 ) -> None:
     """Run the web application and its REST API."""
     from nanometrologia.settings import read_settings
     from nanometrologia.web.server import run
 
-    run(read_settings(), host, port, open_browser=browser, analyse=worker)
+    run(read_settings(), host, port, open_browser=browser, analyse=worker, with_link=link)

@@ -1,38 +1,52 @@
 """Asking for analyses and calling them off. `passes` does the work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Literal
 
 import sqlalchemy as sql
 
 from nanometrologia import exports
-from nanometrologia.lab import images, samples
+from nanometrologia.lab import audit, images, samples
+from nanometrologia.lab.errors import NotFound
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.packing import pack_outlines
 from nanometrologia.lab.tables import UNFINISHED, Image, Sample
 
+WorkerEnd = Literal["stopped", "died", "vanished"]
+
 MOST_WORKER_DEATHS = 3
+MOST_WORKER_LOSSES = 10
+"""A worker that vanishes with its supervisor was most likely ended from outside, but a container dies whole."""
 _OUTLINES_FIRST = 60
-"""The second pass of an image waits for the first pass of this many more, so that people can start reviewing."""
+"""The second pass of an image waits for the first pass of up to this many more, so that people can start reviewing."""
 
 
 def enqueue(db: Db, image: Image) -> None:
     """Start afresh; a job that is still on the image can no longer publish. Call under the lock; does not commit."""
     image.run += 1
-    image.status, image.error, image.worker, image.worker_deaths = "queued", None, None, 0
+    image.status, image.error, image.worker = "queued", None, None
+    image.worker_deaths = image.worker_losses = 0
     db.flush()
     db.lab.queue.add(db, "outlines", image.id, image.run, priority=_place(db, image))
 
 
 def enqueue_uncertainty(db: Db, image: Image) -> None:
     """Call under the lock; does not commit."""
-    image.status = "refining"
-    db.lab.queue.add(db, "uncertainty", image.id, image.run, priority=_place(db, image) + _OUTLINES_FIRST)
+    image.status, image.worker_deaths, image.worker_losses = "refining", 0, 0
+    waiting = sql.select(sql.func.count(Image.id)).filter_by(sample_id=image.sample_id, status="queued")
+    priority = _place(db, image) + min(db.scalars(waiting).one(), _OUTLINES_FIRST)
+    db.lab.queue.add(db, "uncertainty", image.id, image.run, priority=priority)
 
 
 def _place(db: Db, image: Image) -> int:
-    """Its place among its own sample's jobs, so that a small sample does not wait behind a large one."""
-    ahead = (Image.sample_id == image.sample_id, Image.id <= image.id, Image.status.in_(UNFINISHED))
-    return db.scalars(sql.select(sql.func.count(Image.id)).where(*ahead)).one()
+    """Its place in its own sample, plus its sample's among those of the same person.
+
+    So one image waits behind neither a large sample nor somebody's many small ones.
+    """
+    ahead = sql.select(Image.sample_id).where(Image.id <= image.id, Image.status.in_(UNFINISHED))
+    sample_ids = db.scalars(ahead.join(Sample).where(Sample.creator_id == image.sample.creator_id)).all()
+    return sample_ids.count(image.sample_id) + len(set(sample_ids))
 
 
 def replace_outlines(db: Db, image: Image) -> None:
@@ -48,6 +62,7 @@ def start(db: Db, image: Image, *, use_model: bool = False) -> None:
         image.imported_from = image.imported_outlines = None
         image.outlines_outdated = True
     enqueue(db, image)
+    audit.record(db, "analysis_requested", "", image)
     db.commit()
 
 
@@ -59,42 +74,84 @@ def import_outlines(db: Db, image: Image, file_name: str, data: bytes) -> None:
     images.lock(db, image)
     image.imported_from, image.imported_outlines = file_name, packed
     replace_outlines(db, image)
+    audit.record(db, "outlines_imported", f"{len(outlines)} from {file_name}", image)
     db.commit()
 
 
 def retry(db: Db, sample: Sample) -> None:
     samples.lock(db, sample.id)
-    for image in images.of_sample(db, sample.id):
-        if image.status in ("failed", "cancelled"):
-            enqueue(db, image)
+    stopped = [image for image in images.of_sample(db, sample.id) if image.status in ("failed", "cancelled")]
+    if not stopped:
+        db.rollback()
+    for image in stopped:
+        enqueue(db, image)
+        audit.record(db, "analysis_requested", "A retry", image)
     db.commit()
 
 
 def cancel(db: Db, sample_id: int, image_ids: Sequence[int] | None = None) -> None:
     samples.lock(db, sample_id)
-    for image in images.of_sample(db, sample_id):
-        if image.status in UNFINISHED and (image_ids is None or image.id in image_ids):
-            image.run += 1
-            image.status, image.worker = "cancelled", None
+    chosen = [image for image in images.of_sample(db, sample_id) if image_ids is None or image.id in image_ids]
+    running = [image for image in chosen if image.status in UNFINISHED]
+    if not running:
+        db.rollback()
+    for image in running:
+        image.run += 1
+        image.status, image.worker = "cancelled", None
+        audit.record(db, "analysis_cancelled", "", image)
     db.commit()
 
 
-def fail(image: Image, message: str) -> None:
+def fail(db: Db, image: Image, message: str) -> None:
     """Call under the lock; does not commit."""
     image.run += 1
     image.status, image.error, image.worker = "failed", message, None
+    audit.record(db, "analysis_failed", message, image, author=audit.SOFTWARE)
 
 
-def count_death(db: Db, worker: str) -> None:
-    """Hold a worker's sudden end against the image that it was on."""
-    for image in db.scalars(sql.select(Image).where(Image.worker == worker)).all():
-        images.lock(db, image)
-        if image.worker == worker:
-            image.worker, image.worker_deaths = None, image.worker_deaths + 1
-            if image.worker_deaths >= MOST_WORKER_DEATHS:
-                fail(
-                    image,
-                    f"Analysing {image.name} ended the worker {MOST_WORKER_DEATHS} times, most likely for lack of "
-                    "memory. Choose a smaller area or close other programs, then retry.",
-                )
-        db.commit()
+def release(db: Db, worker: str, end: WorkerEnd) -> None:
+    """Hold a worker's end against the image that it was on, unless it was asked to stop."""
+    for image in _each_locked(db, Image.status.in_(UNFINISHED) & (Image.worker == worker)):
+        image.worker = None
+        image.worker_deaths += end == "died"
+        image.worker_losses += end == "vanished"
+        if image.worker_deaths >= MOST_WORKER_DEATHS or image.worker_losses >= MOST_WORKER_LOSSES:
+            fail(
+                db,
+                image,
+                f"Analysing {image.name} ended the worker {image.worker_deaths + image.worker_losses} times, most "
+                "likely for lack of memory. Choose a smaller area or free some memory, then retry.",
+            )
+
+
+def unfinished(db: Db) -> list[tuple[int, int]]:
+    """Each such image's id and run."""
+    runs = sql.select(Image.id, Image.run).where(Image.status.in_(UNFINISHED)).order_by(Image.id)
+    return [(image_id, run) for image_id, run in db.execute(runs)]
+
+
+def enqueue_forgotten(db: Db, runs: Sequence[tuple[int, int]]) -> None:
+    """For analyses that have no job in the queue, as after a restore."""
+    for image_id, run in runs:
+        for image in _each_locked(db, (Image.id == image_id) & (Image.run == run) & Image.status.in_(UNFINISHED)):
+            resume(db, image)
+
+
+def resume(db: Db, image: Image) -> None:
+    """Queue the pass that the image waits for, if any. Call under the lock; does not commit."""
+    if image.status == "refining":
+        image.run += 1
+        enqueue_uncertainty(db, image)
+    elif image.status in UNFINISHED:
+        enqueue(db, image)
+
+
+def _each_locked(db: Db, condition: sql.ColumnElement[bool]) -> Iterator[Image]:
+    """The images that still meet the condition under their sample's lock. Commits after each."""
+    for image_id, sample_id in db.execute(sql.select(Image.id, Image.sample_id).where(condition)).all():
+        with suppress(NotFound):
+            samples.lock(db, sample_id)
+            if image := db.scalar(sql.select(Image).where(Image.id == image_id, condition)):
+                yield image
+                db.commit()
+            db.rollback()

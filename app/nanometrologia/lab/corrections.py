@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from nanometrologia.lab import analyses, images
+from nanometrologia.lab import analyses, audit, images
 from nanometrologia.lab.errors import Invalid
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.tables import Image, User
@@ -41,11 +41,31 @@ def set_scale(db: Db, image: Image, scale: Scale | None, also: Sequence[int] = (
     if strangers := set(also) - set(in_sample):
         raise Invalid(f"Image {min(strangers)} is not in the same sample as {image.name}. No scale was changed.")
     others = [other for other_id, other in in_sample.items() if other_id in also and other is not image and other.area]
-    image.corrected_scale = asdict(scale) if scale else None
-    for other in others:
-        other.corrected_scale = asdict(replace(scale, source=f"{scale.source} on {image.name}")) if scale else None
-    db.commit()
+    borrowed = scale and replace(scale, source=f"{scale.source} on {image.name}")
+    if any([correct_scale(db, image, scale), *(correct_scale(db, other, borrowed) for other in others)]):
+        db.commit()
+    else:
+        db.rollback()
     return [image, *others]
+
+
+def correct_scale(db: Db, image: Image, scale: Scale | None) -> bool:
+    """Whether that changed anything. Call under the lock; does not commit."""
+    before = image.scale
+    image.corrected_scale = asdict(scale) if scale else None
+    if image.scale != before:
+        audit.record(db, "scale_changed", f"{scale_in_words(before)} → {scale_in_words(image.scale)}", image)
+    return image.scale != before
+
+
+def scale_in_words(scale: Scale | None) -> str:
+    if scale is None:
+        return "no scale"
+    return " × ".join(dict.fromkeys(f"{nm:.6g}" for nm in (scale.x_nm, scale.y_nm))) + f" nm/px ({scale.source})"
+
+
+def _area_in_words(area: Area) -> str:
+    return f"x {area.left} to {area.right}, y {area.top} to {area.bottom} ({area.source})"
 
 
 def set_area(db: Db, image: Image, area: Area | None) -> None:
@@ -55,6 +75,10 @@ def set_area(db: Db, image: Image, area: Area | None) -> None:
     if area:
         check_area(area, image.width, image.height)
     image.corrected_area = asdict(area) if area else None
-    if images.area_of(image).slices != before.slices:
+    if (after := images.area_of(image)) == before:
+        db.rollback()
+        return
+    audit.record(db, "area_changed", f"{_area_in_words(before)} → {_area_in_words(after)}", image)
+    if after.slices != before.slices:
         analyses.replace_outlines(db, image)
     db.commit()

@@ -39,5 +39,9 @@ class Unauthorized(NanoMetrologIAError):
     pass
 
 
+class Throttled(NanoMetrologIAError):
+    pass
+
+
 class Forbidden(NanoMetrologIAError):
     pass

@@ -5,9 +5,10 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from nanometrologia import exports
 from nanometrologia.exports import Language
@@ -47,15 +48,22 @@ class Exporter:
 
     def write(self, sample_id: int, kind: FileKind, language: Language = "en") -> Path:
         """The file is alone in its folder, which the caller removes."""
-        path = self._lab.originals.scratch_folder() / kind
+        return self._fill_folder(kind, _write, sample_id, kind, language) / kind
+
+    def write_approved(self, sample_id: int, approval: exports.Approval) -> Path:
+        """A folder with the files of a frozen revision, which the caller removes."""
+        return self._fill_folder("the revision", _write_approved, sample_id, approval)
+
+    def _fill_folder(self, what: str, write: Callable[..., None], *arguments: object) -> Path:
+        folder = self._lab.originals.scratch_folder()
         try:
-            self._submit(_write, self._lab.settings, sample_id, kind, language, path).result()
+            self._submit(write, self._lab.settings, folder, *arguments).result()
         except BaseException as error:
-            shutil.rmtree(path.parent, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
             if isinstance(error, BrokenProcessPool):
-                raise Unavailable(f"Writing {kind} was cut short, most likely for lack of memory. Try again.") from None
+                raise Unavailable(f"Writing {what} was cut short, most likely for lack of memory. Try again.") from None
             raise
-        return path
+        return folder
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
@@ -76,8 +84,24 @@ def _get_ready(settings: Settings) -> None:
     _lab_of(settings)
 
 
-def _write(settings: Settings, sample_id: int, kind: FileKind, language: Language, path: Path) -> None:
-    with _lab_of(settings).session() as db, path.open("wb") as out:
+def frozen_report(language: Language) -> str:
+    return f"report.{language}.pdf"
+
+
+def _write_approved(settings: Settings, folder: Path, sample_id: int, approval: exports.Approval) -> None:
+    with _lab_of(settings).session() as db:
+        draft = results.measured_sample(db, samples.find(db, sample_id), with_outlines=True)
+        measured, laboratory = replace(draft, approval=approval), laboratory_of(settings)
+        (folder / "summary.json").write_bytes(exports.summary_json(measured))
+        (folder / "particles.csv").write_bytes(exports.particles_csv(measured))
+        (folder / "annotations.json").write_bytes(exports.annotations_json(measured))
+        for language in get_args(Language):
+            report = exports.report_pdf(measured, language=language, laboratory=laboratory)
+            (folder / frozen_report(language)).write_bytes(report)
+
+
+def _write(settings: Settings, folder: Path, sample_id: int, kind: FileKind, language: Language) -> None:
+    with _lab_of(settings).session() as db, (folder / kind).open("wb") as out:
         sample = samples.find(db, sample_id)
         if kind == "archive.zip":
             archive.write_archive(db, sample, out)

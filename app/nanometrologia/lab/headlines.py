@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sql
 from pydantic import BaseModel, Field
+from sqlalchemy.exc import OperationalError
 
+from nanometrologia import __version__
 from nanometrologia.lab import results, samples
 from nanometrologia.lab.errors import NotFound, NotReady
 from nanometrologia.lab.installation import Db, Lab
@@ -41,14 +43,17 @@ def headline_of(db: Db, sample: Sample) -> SampleHeadline:
         if figures.status == "ok":
             headline.d50, headline.fraction_below_100nm = figures.median, figures.fraction_below_100nm
     older = sql.update(Sample).where(Sample.id == sample.id, Sample.headline_revision < headline.revision)
-    db.execute(older.values(headline=headline.model_dump(mode="json"), headline_revision=headline.revision))
-    db.commit()
+    stored = headline.model_dump(mode="json")
+    try:
+        db.execute(older.values(headline=stored, headline_revision=headline.revision, headline_release=__version__))
+        db.commit()
+    except OperationalError:  # a full disk must not stop anyone from reading
+        db.rollback()
     return headline
 
 
-def outdate_all(db: Db) -> None:
-    """For a server's start, since another release may have computed them."""
-    db.execute(sql.update(Sample).values(headline_revision=-1))
+def outdate_those_of_other_releases(db: Db) -> None:
+    db.execute(sql.update(Sample).where(Sample.headline_release != __version__).values(headline_revision=-1))
     db.commit()
 
 

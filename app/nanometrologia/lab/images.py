@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 import sqlalchemy as sql
 
-from nanometrologia.lab import samples
+from nanometrologia.lab import audit, samples
 from nanometrologia.lab.cache import Cache
-from nanometrologia.lab.errors import NotFound, NotReady
+from nanometrologia.lab.errors import Conflict, NotFound, NotReady
 from nanometrologia.lab.installation import Db
-from nanometrologia.lab.tables import Image, SideFile
+from nanometrologia.lab.tables import Approval, Image, SideFile
 from nanometrologia.micrograph import Area, Micrograph, apply_corrections, read_micrographs
 
 
@@ -78,10 +78,17 @@ def side_contents(db: Db, sample_id: int, checksums: Mapping[str, str | None]) -
 def delete(db: Db, image: Image) -> None:
     lock(db, image)
     sample_id, checksum = image.sample_id, image.checksum
+    for approval in db.scalars(sql.select(Approval).filter_by(sample_id=sample_id)):
+        if image.id in approval.image_ids:
+            raise Conflict(
+                f"{image.name} is part of approved revision {approval.number}, so it is kept. "
+                "Exclude it in the editor instead."
+            )
+    audit.record(db, "image_deleted", f"SHA-256 {checksum}", image)
     db.delete(image)
     db.commit()
     # A step of its own, so that no failure can leave a row without its file. The lock keeps an upload out.
-    samples.lock(db, sample_id)
+    samples.hold(db, sample_id)
     if not of_file(db, sample_id, checksum):
         db.lab.originals.path(sample_id, checksum).unlink(missing_ok=True)
     db.commit()

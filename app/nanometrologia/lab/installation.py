@@ -13,6 +13,7 @@ from nanometrologia.settings import Settings
 
 if TYPE_CHECKING:
     from nanometrologia.lab.jobs import Queue
+    from nanometrologia.pipeline import ModelPack
 
 
 class Lab:
@@ -29,8 +30,13 @@ class Lab:
         database.migrate(lab.engine)
         return lab
 
-    def session(self) -> "Db":
-        return Db(self)
+    def session(self, author: str = "command line") -> "Db":
+        return Db(self, author)
+
+    def pack(self) -> "ModelPack":
+        from nanometrologia.pipeline import load_pack  # the commands for accounts and backups do without it
+
+        return load_pack(self.settings.model, self.settings.threads)
 
     def cache(self, kind: Callable[[], Cache[Value]]) -> Cache[Value]:
         """This installation's own cache of the kind that a module declares."""
@@ -44,8 +50,11 @@ class Lab:
 
 
 class Db(Session):
-    """A database session that knows its installation. A function that writes also commits, unless it says not."""
+    """A database session that knows its installation, and whom the audit trail should name for its changes.
 
-    def __init__(self, lab: Lab) -> None:
+    A function that writes also commits, unless it says not.
+    """
+
+    def __init__(self, lab: Lab, author: str) -> None:
         super().__init__(lab.engine, expire_on_commit=False)
-        self.lab = lab
+        self.lab, self.author = lab, author

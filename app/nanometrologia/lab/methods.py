@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
+from nanometrologia.lab import audit
 from nanometrologia.lab.errors import Conflict, NotFound
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.tables import SavedMethod
@@ -22,7 +23,10 @@ def all_by_name(db: Db) -> Sequence[SavedMethod]:
 
 
 def save(db: Db, saved: SavedMethod, name: str, method: Method) -> SavedMethod:
+    before = {"name": saved.name or name} | (saved.method or Method().model_dump(mode="json"))
     saved.name, saved.method = name, method.model_dump(mode="json")
+    changes = audit.differences(before, {"name": name} | saved.method)
+    audit.record(db, "method_saved", name + (changes and f": {changes}"))
     db.add(saved)
     try:
         db.commit()
@@ -33,5 +37,6 @@ def save(db: Db, saved: SavedMethod, name: str, method: Method) -> SavedMethod:
 
 
 def delete(db: Db, saved: SavedMethod) -> None:
+    audit.record(db, "method_deleted", saved.name)
     db.delete(saved)
     db.commit()

@@ -1,4 +1,4 @@
-"""Uploaded files, kept unaltered under their checksums.
+"""Uploaded files and those of approved revisions, kept unaltered under their checksums.
 
 Each sample has its own folder, so deleting one can never take a file from another.
 """
@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -26,26 +26,27 @@ class Received:
 class Originals:
     def __init__(self, data_dir: Path) -> None:
         self._root = data_dir / "originals"
-        self._scratch = data_dir / "scratch"
-        self._scratch.mkdir(exist_ok=True)
+        self.scratch = data_dir / "scratch"
+        self.scratch.mkdir(exist_ok=True)
 
     def path(self, sample_id: int, checksum: str) -> Path:
         return self._root / str(sample_id) / checksum
 
     def scratch_folder(self) -> Path:
         """An empty folder on the same disk, for the caller to remove."""
-        return Path(tempfile.mkdtemp(dir=self._scratch))
+        return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def sweep_scratch(self) -> None:
         """Remove what a killed process left behind."""
-        for folder in self._scratch.iterdir():
-            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S:
-                shutil.rmtree(folder, ignore_errors=True)
+        for folder in self.scratch.iterdir():
+            with suppress(FileNotFoundError):
+                if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S:
+                    shutil.rmtree(folder, ignore_errors=True)
 
     @contextmanager
     def receive(self, stream: IO[bytes]) -> Iterator[Received]:
         """Write the stream to disk. The file is gone after the block unless it was kept."""
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             path, digest = Path(folder) / "upload", hashlib.sha256()
             with path.open("wb") as file:
                 while chunk := stream.read(2**20):
@@ -60,6 +61,18 @@ class Originals:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             received.path.replace(path)
+            for folder in (path.parent, self._root, self._root.parent):
+                _sync(folder)
 
     def remove_sample(self, sample_id: int) -> None:
         shutil.rmtree(self._root / str(sample_id), ignore_errors=True)
+
+
+def _sync(folder: Path) -> None:
+    """Without this, a power cut could keep a file's row and lose its name. Windows cannot open a folder."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -13,7 +13,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm.exc import ObjectDeletedError
 
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import analyses, images
+from nanometrologia.lab import analyses, audit, images, logs
 from nanometrologia.lab.editing.carry import carry_ids
 from nanometrologia.lab.editing.state import has_edits, output_of, state_of
 from nanometrologia.lab.errors import NotFound
@@ -23,7 +23,7 @@ from nanometrologia.lab.measured import measure, pixel_aspect, stored_table
 from nanometrologia.lab.packing import pack_particles, unpack_outlines, unpack_particles
 from nanometrologia.lab.tables import Image, ImageStatus, Output
 from nanometrologia.particles import Particle
-from nanometrologia.pipeline import ModelPack, add_uncertainty, classify_outlines, find_particles, load_pack
+from nanometrologia.pipeline import ModelPack, add_uncertainty, classify_outlines, find_particles
 
 log = logging.getLogger(__name__)
 
@@ -32,16 +32,19 @@ _PARTICLES_BETWEEN_CHECKS = 256
 
 def run(lab: Lab, worker: str, which: Pass, image_id: int, run: int) -> None:
     """Returns only once the job has published, failed with a message, or become pointless."""
+    logs.about.set(f"image {image_id}")
+    started = time.monotonic()
     while True:
         try:
-            with lab.session() as db:
+            with lab.session(audit.SOFTWARE) as db:
                 _attempt(db, worker, which, image_id, run)
+            log.info("The %s pass ended after %.1f s.", which, time.monotonic() - started)
             return
         except (NotFound, ObjectDeletedError):
             return
-        except OperationalError:
-            log.exception("The database is out of reach; image %s will be tried again.", image_id)
-            time.sleep(5)
+        except OperationalError as error:
+            log.warning("The database is full or out of reach, so the job will be tried again: %s", error.orig)
+            time.sleep(2)
 
 
 def _attempt(db: Db, worker: str, which: Pass, image_id: int, run: int) -> None:
@@ -52,13 +55,13 @@ def _attempt(db: Db, worker: str, which: Pass, image_id: int, run: int) -> None:
     image.status, image.worker = statuses[-1], worker
     db.commit()
     try:
-        (_outline if which == "outlines" else _refine)(db, image, run, load_pack(db.lab.settings.model))
+        (_outline if which == "outlines" else _refine)(db, image, run, db.lab.pack())
     except (NotFound, ObjectDeletedError, OperationalError):
         raise
     except Exception as error:
         db.rollback()
         if _lock_if_wanted(db, image, run, statuses):
-            analyses.fail(image, _explain(image, error))
+            analyses.fail(db, image, _explain(image, error))
             db.commit()
 
 
@@ -113,6 +116,8 @@ def publish(db: Db, image: Image, run: int, found: list[Particle], pack: ModelPa
     image.revision = image.outlined_revision = image.output_revision = output.revision
     image.outlines_outdated, image.worker, image.status = False, None, "done"
     image.particle_count = len(state.over(particles).particles if state else particles)
+    found_by = f"Particles: {len(particles)}; model pack {pack.name}, SHA-256 {pack.checksum}"
+    audit.record(db, "analysed", found_by, image, author=audit.SOFTWARE)
     if any(particle.evidence is None for particle in particles):
         analyses.enqueue_uncertainty(db, image)
     db.commit()

@@ -7,7 +7,7 @@ from functools import partial
 
 import sqlalchemy as sql
 
-from nanometrologia import exports
+from nanometrologia import __version__, exports
 from nanometrologia.exports import EditSummary, MeasuredImage, MeasuredSample
 from nanometrologia.lab import images, samples
 from nanometrologia.lab.cache import Cache
@@ -16,7 +16,7 @@ from nanometrologia.lab.editing.state import state_of
 from nanometrologia.lab.errors import NotReady
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.measured import measured_image, pack_of, unedited_table
-from nanometrologia.lab.tables import UNFINISHED, Edit, Image, Sample
+from nanometrologia.lab.tables import UNFINISHED, Approval, Edit, Image, Sample
 from nanometrologia.metrology import Result, evaluate
 
 
@@ -82,7 +82,7 @@ def result_of(db: Db, sample: Sample, selection: Selection | None = None, *, edi
 
 def measured_sample(db: Db, sample: Sample, *, with_outlines: bool) -> MeasuredSample:
     """Outlines are slow to load, and the tables do without them."""
-    selection = select_images(db, sample.id)
+    revision, selection = sample.revision, select_images(db, sample.id)
     result = result_of(db, sample, selection)
     described = [
         MeasuredImage(
@@ -116,14 +116,27 @@ def measured_sample(db: Db, sample: Sample, *, with_outlines: bool) -> MeasuredS
         method_name=sample.method_name,
         edits=_edit_summary(db, sample, selection),
         left_out=[*selection.left_out.items(), *dict.fromkeys(repeats)],
+        approval=_approval(db, sample.id, revision),
     )
 
 
-def _edit_summary(db: Db, sample: Sample, selection: Selection) -> EditSummary | None:
+def _approval(db: Db, sample_id: int, revision: int) -> exports.Approval | None:
+    """Asked for last, so that nothing edited meanwhile, or computed by another release, passes for approved."""
+    still = sql.select(Approval).join(Sample).where(Sample.id == sample_id, Sample.revision == revision)
+    row = db.scalar(still.where(Approval.sample_revision == revision, Approval.release == __version__))
+    return exports.Approval(revision=row.number, approver=row.approver, approved_at=row.created_at) if row else None
+
+
+def edits_in_force(db: Db, selection: Selection) -> dict[int, list[Entry]]:
+    """By the id of each measured image."""
     logs: dict[int, list[Entry]] = {image.id: [] for image in selection.measured.values()}
     for row in db.scalars(sql.select(Edit).where(Edit.image_id.in_(logs)).order_by(Edit.revision)):
         logs[row.image_id].append(Entry.of(row))
-    if not (in_force := [entry for log in logs.values() for entry in _in_force(log)]):
+    return {image_id: _in_force(log) for image_id, log in logs.items()}
+
+
+def _edit_summary(db: Db, sample: Sample, selection: Selection) -> EditSummary | None:
+    if not (in_force := [entry for edits in edits_in_force(db, selection).values() for entry in edits]):
         return None
     return EditSummary(
         by_kind=Counter(entry.kind for entry in in_force),

@@ -3,14 +3,15 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import sqlalchemy as sql
 from pydantic import BaseModel, ConfigDict, Field
 
-from nanometrologia.lab import methods
-from nanometrologia.lab.errors import Invalid, NotFound
+from nanometrologia.lab import accounts, audit, methods
+from nanometrologia.lab.errors import Forbidden, Invalid, NotFound
 from nanometrologia.lab.installation import Db
-from nanometrologia.lab.tables import MAX_ID, Image, Sample, User, now
+from nanometrologia.lab.tables import MAX_ID, UNFINISHED, Image, Sample, User, now
 from nanometrologia.lab.text import Line, Name, Text
 from nanometrologia.metrology import Method
 
@@ -46,9 +47,21 @@ def find(db: Db, sample_id: int) -> Sample:
 
 
 def lock(db: Db, sample_id: int) -> None:
-    """Begin a change to a sample or anything in it: others wait until `db` commits, and rows are read afresh."""
-    bump = sql.update(Sample).where(Sample.id == sample_id).values(revision=Sample.revision + 1, changed_at=now())
-    if db.scalar(bump.returning(Sample.id), execution_options={"synchronize_session": False}) is None:
+    """Begin a change to a sample or anything in it: others wait until `db` commits, and rows are read afresh.
+
+    The commit makes an approved sample a draft again, so roll back if there turns out to be nothing to change.
+    """
+    _lock(db, sample_id, revision=Sample.revision + 1, changed_at=now())
+
+
+def hold(db: Db, sample_id: int) -> None:
+    """`lock`, for what does not show in the report."""
+    _lock(db, sample_id, revision=Sample.revision)
+
+
+def _lock(db: Db, sample_id: int, **values: object) -> None:
+    update = sql.update(Sample).where(Sample.id == sample_id).values(values)
+    if db.scalar(update.returning(Sample.id), execution_options={"synchronize_session": False}) is None:
         db.rollback()
         raise _missing(sample_id)
     db.expire_all()
@@ -58,12 +71,15 @@ def _missing(sample_id: int) -> NotFound:
     return NotFound(f"There is no sample {sample_id}. It may have been deleted: see the list of samples.")
 
 
-def add(db: Db, user: User, fields: NewSample) -> Sample:
+def add(db: Db, user: User, fields: NewSample, origin: str = "") -> Sample:
     """Does not commit."""
-    sample = Sample(creator_id=user.id, method=Method().model_dump(mode="json"))
+    sample = Sample(creator_id=user.id, lot="", notes="", method=Method().model_dump(mode="json"), method_name="")
+    blank = _reported(sample)
     _fill(db, sample, fields)
     db.add(sample)
     db.flush()
+    changes = audit.differences(blank | {"name": sample.name}, _reported(sample))
+    audit.record(db, "sample_created", "; ".join(filter(None, [origin, changes])), sample)
     return sample
 
 
@@ -74,9 +90,19 @@ def create(db: Db, user: User, fields: NewSample) -> Sample:
 
 
 def change(db: Db, sample: Sample, fields: SampleChange) -> None:
-    lock(db, sample.id)
+    hold(db, sample.id)
+    before, was_archived = _reported(sample), sample.archived
     _fill(db, sample, fields)
+    after = _reported(sample)
+    if changes := audit.differences(before | {"archived": was_archived}, after | {"archived": sample.archived}):
+        audit.record(db, "sample_changed", changes, sample)
+    if after != before:
+        lock(db, sample.id)
     db.commit()
+
+
+def _reported(sample: Sample) -> dict[str, Any]:
+    return {name: getattr(sample, name) for name in ("name", "lot", "notes", "method_name")} | sample.method
 
 
 def _fill(db: Db, sample: Sample, fields: NewSample | SampleChange) -> None:
@@ -96,10 +122,17 @@ def method_of(sample: Sample) -> Method:
     return Method.model_validate(sample.method)
 
 
-def delete(db: Db, sample: Sample) -> None:
-    db.execute(sql.delete(Sample).where(Sample.id == sample.id))
+def delete(db: Db, user: User, sample: Sample) -> None:
+    """Its part of the audit trail stays."""
+    sample_id = sample.id
+    hold(db, sample_id)
+    if sample.approval_count and not accounts.has_role(user, "admin"):
+        raise Forbidden(f"{sample.name} has an approved revision, so only an admin can delete it. Archive it instead.")
+    images = image_counts(db, [sample_id])[sample_id]["total"]
+    audit.record(db, "sample_deleted", f"Images: {images}; approved revisions: {sample.approval_count}", sample)
+    db.execute(sql.delete(Sample).where(Sample.id == sample_id))
     db.commit()
-    db.lab.originals.remove_sample(sample.id)
+    db.lab.originals.remove_sample(sample_id)
 
 
 def search(db: Db, words: str, *, archived: bool, offset: int, limit: int) -> tuple[Sequence[Sample], int]:
@@ -126,3 +159,7 @@ def image_counts(db: Db, sample_ids: Iterable[int]) -> dict[int, Counter[str]]:
     for sample_id, status, count, without_scale in db.execute(query):
         counts[sample_id].update({status: count, "total": count, "needs_scale": without_scale * (status != "refused")})
     return counts
+
+
+def is_running(counts: Counter[str]) -> bool:
+    return any(counts[status] for status in UNFINISHED)

@@ -6,13 +6,13 @@ No id is ever used twice, so caches, folders and queued jobs can refer to rows b
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Literal
 
-from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, String, TypeDecorator, UniqueConstraint
+from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, Index, MetaData, String, TypeDecorator, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from nanometrologia.micrograph.model import Area, Scale
 
 Role = Literal["viewer", "analyst", "approver", "admin"]
-CredentialKind = Literal["token", "session", "link", "single_use_link"]
+CredentialKind = Literal["token", "session", "link", "single_use_link", "invitation"]
 ImageStatus = Literal["queued", "outlining", "refining", "done", "failed", "cancelled", "refused"]
 UNFINISHED: tuple[ImageStatus, ...] = ("queued", "outlining", "refining")
 MAX_ID = 2**31 - 1
@@ -50,6 +50,7 @@ class Row(DeclarativeBase):
         datetime: UtcTime,
         dict[str, Any]: JSON(none_as_null=True),
         list[str]: JSON,
+        list[int]: JSON,
         Role: String,
         CredentialKind: String,
         ImageStatus: String,
@@ -63,8 +64,12 @@ class User(Row):
     __tablename__ = "users"
     __table_args__ = (_NEW_IDS,)
 
-    name: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    folded_name: Mapped[str] = mapped_column(unique=True)
+    """In one case."""
     role: Mapped[Role]
+    active: Mapped[bool] = mapped_column(default=True)
+    password_hash: Mapped[str | None]
 
 
 class Credential(Row):
@@ -75,9 +80,31 @@ class Credential(Row):
 
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
     kind: Mapped[CredentialKind]
+    label: Mapped[str]
+    """What a token is for, or the address that a session was started from."""
     digest: Mapped[str] = mapped_column(unique=True)
     expires_at: Mapped[datetime | None]
     revoked_at: Mapped[datetime | None]
+
+    user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
+
+
+class SignInAttempt(Row):
+    """A recent password that was wrong, or is still being checked."""
+
+    __tablename__ = "sign_in_attempts"
+    __table_args__ = (_NEW_IDS,)
+
+    name_digest: Mapped[str] = mapped_column(index=True)
+
+
+class Worker(Row):
+    __tablename__ = "workers"
+    __table_args__ = (_NEW_IDS,)
+
+    name: Mapped[str] = mapped_column(unique=True)
+    """New at each start."""
+    seen_at_s: Mapped[float]
 
 
 class SavedMethod(Row):
@@ -103,13 +130,53 @@ class Sample(Row):
     """Its own copy, so that changing a saved method moves no result."""
     method_name: Mapped[str] = mapped_column(default="")
     revision: Mapped[int] = mapped_column(default=0)
-    """Grows with every change to the sample, its images or their particles."""
+    """Grows with every change that could show in the report."""
     changed_at: Mapped[datetime] = mapped_column(default=now)
     headline: Mapped[dict[str, Any] | None]
     """The last one computed, so that a list of samples computes none."""
     headline_revision: Mapped[int] = mapped_column(default=-1)
+    headline_release: Mapped[str] = mapped_column(default="")
+    approval_count: Mapped[int] = mapped_column(default=0)
+    approved_revision: Mapped[int | None]
+    """`revision` at the last approval."""
 
     creator: Mapped[User] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def approved(self) -> bool:
+        return self.approved_revision == self.revision
+
+
+class Approval(Row):
+    """A frozen revision of a sample's result."""
+
+    __tablename__ = "approvals"
+    __table_args__ = (UniqueConstraint("sample_id", "number"), _NEW_IDS)
+
+    sample_id: Mapped[int] = mapped_column(ForeignKey("samples.id", ondelete="CASCADE"))
+    number: Mapped[int]
+    sample_revision: Mapped[int]
+    approver: Mapped[str]
+    comment: Mapped[str]
+    release: Mapped[str]
+    headline: Mapped[dict[str, Any]]
+    image_ids: Mapped[list[int]]
+    files: Mapped[dict[str, Any]]
+    """By name, the checksum under which each is kept among the sample's originals."""
+
+
+class Event(Row):
+    """One line of the audit trail. It has the names as they were then, and outlives what it is about."""
+
+    __tablename__ = "events"
+    __table_args__ = (Index(None, "sample_id", "id"), _NEW_IDS)
+
+    author: Mapped[str]
+    action: Mapped[str]
+    detail: Mapped[str]
+    sample_id: Mapped[int | None] = mapped_column(ForeignKey("samples.id", ondelete="SET NULL"))
+    sample_name: Mapped[str | None]
+    image_name: Mapped[str | None]
 
 
 class SideFile(Row):
@@ -162,13 +229,15 @@ class Image(Row):
     imported_from: Mapped[str | None]
 
     # The analysis.
-    status: Mapped[ImageStatus]
+    status: Mapped[ImageStatus] = mapped_column(index=True)
     error: Mapped[str | None]
     run: Mapped[int] = mapped_column(default=0)
     """Counts the analyses asked for. Only a job of the latest can publish."""
     worker: Mapped[str | None]
     """The worker that is on it now."""
     worker_deaths: Mapped[int] = mapped_column(default=0)
+    worker_losses: Mapped[int] = mapped_column(default=0)
+    """How often a worker went silent on it, supervisor and all."""
 
     # The particles.
     revision: Mapped[int] = mapped_column(default=0)

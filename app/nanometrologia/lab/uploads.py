@@ -12,7 +12,8 @@ from typing import IO
 import sqlalchemy as sql
 
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import analyses, images, samples
+from nanometrologia.lab import analyses, audit, images, samples
+from nanometrologia.lab.corrections import correct_scale, scale_in_words
 from nanometrologia.lab.display import thumbnail_jpeg
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.originals import Received
@@ -94,8 +95,13 @@ def _add_side_file(db: Db, sample_id: int, upload: Upload, batch: Sequence[Uploa
     owner = _checksum(owners[0].stream) if len(owners) == len(twins) == 1 else None
     fields = {"sample_id": sample_id, "folder": upload.folder, "name": upload.name, "checksum": checksum}
     samples.lock(db, sample_id)
+    namesakes = sql.select(SideFile.checksum).filter_by(sample_id=sample_id, folder=upload.folder, name=upload.name)
+    if db.scalar(namesakes.filter_by(image_checksum=owner).order_by(SideFile.id.desc()).limit(1)) == checksum:
+        db.rollback()
+        return None
     db.execute(sql.delete(SideFile).filter_by(**fields, image_checksum=owner))
     db.add(SideFile(**fields, image_checksum=owner, content=content))
+    audit.record(db, "file_added", f"Side file {upload.name}; SHA-256 {checksum}", samples.find(db, sample_id))
     db.commit()
     return None
 
@@ -139,22 +145,27 @@ def _add_image_file(db: Db, sample_id: int, upload: Upload, received: Received, 
         except NanoMetrologIAError as error:
             return [_refuse(db, sample_id, upload, received.checksum, str(error))]
 
-    samples.lock(db, sample_id)
+    samples.hold(db, sample_id)
     if known := images.of_file(db, sample_id, received.checksum):
         pages = list(known)
     elif not pages:  # it was there a moment ago, and someone has deleted it
         db.rollback()
         return _add_image_file(db, sample_id, upload, received, scale)
     db.lab.originals.keep(sample_id, received)
-    db.execute(_refusals(sample_id, upload))  # a broken copy of the same name is now mended
+    mended = db.scalars(_refusals(sample_id, upload).returning(Image.id)).all()  # broken copies of the same name
+    changed = bool(mended) or not known
     for image in pages:
-        if scale and image.scale is None:
-            image.corrected_scale = asdict(scale)
         if not known:
+            audit.record(db, "file_added", f"{scale_in_words(image.scale)}; SHA-256 {image.checksum}", image)
             db.add(image)
             analyses.enqueue(db, image)
         elif upload.name not in (image.file_name, *image.duplicate_names):
-            image.duplicate_names = [*image.duplicate_names, upload.name]
+            audit.record(db, "file_added", f"The same file again, as {upload.name}. It counts once.", image)
+            image.duplicate_names, changed = [*image.duplicate_names, upload.name], True
+        if scale and image.scale is None:
+            changed |= correct_scale(db, image, scale)
+    if changed:
+        samples.lock(db, sample_id)
     db.commit()
     return [Taken(image, duplicate=bool(known)) for image in pages]
 
@@ -183,11 +194,14 @@ def _refusals(sample_id: int, upload: Upload) -> sql.Delete:
 def _refuse(db: Db, sample_id: int, upload: Upload, checksum: str, reason: str) -> Taken:
     fields = {"sample_id": sample_id, "folder": upload.folder, "file_name": upload.name, "checksum": checksum}
     samples.lock(db, sample_id)
-    known = db.scalar(sql.select(Image).filter_by(**fields, page=None))
-    image = known or Image(**fields, name=upload.name, status="refused", error=reason)
+    if known := db.scalar(sql.select(Image).filter_by(**fields, page=None)):
+        db.rollback()
+        return Taken(known, duplicate=True)
+    image = Image(**fields, name=upload.name, status="refused", error=reason)
+    audit.record(db, "file_refused", reason, image)
     db.add(image)
     db.commit()
-    return Taken(image, duplicate=known is not None)
+    return Taken(image)
 
 
 def _read_again_where_side_files_changed(db: Db, sample_id: int) -> None:
@@ -222,8 +236,10 @@ def _read_again(db: Db, image: Image, sides: dict[str, str | None]) -> None:
         contents = images.side_contents(db, image.sample_id, sides)
         (micrograph,) = read_micrographs(path, name=image.file_name, side_files=contents, page=image.page)
         images.lock(db, image)
-        before = (images.area_of(image).slices, image.notes)
+        scale, before = image.scale, (images.area_of(image).slices, image.notes)
         describe(image, micrograph, sides)
+    if image.scale != scale:
+        audit.record(db, "scale_changed", f"{scale_in_words(scale)} → {scale_in_words(image.scale)}", image)
     # A side file can also place the data bar, or the lettering that the notes speak of.
     if (images.area_of(image).slices, image.notes) != before:
         analyses.replace_outlines(db, image)

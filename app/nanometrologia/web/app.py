@@ -13,14 +13,28 @@ from nanometrologia.lab.exporter import Exporter
 from nanometrologia.lab.headlines import Refresher
 from nanometrologia.lab.installation import Lab
 from nanometrologia.resources import resource_dir
-from nanometrologia.web import pages, sessions
-from nanometrologia.web.api import about, editing, files, images, methods, pictures, results, samples, uploads
+from nanometrologia.web import monitoring, pages
+from nanometrologia.web.api import (
+    about,
+    account,
+    approvals,
+    audit,
+    editing,
+    files,
+    images,
+    methods,
+    pictures,
+    results,
+    samples,
+    uploads,
+    users,
+)
 from nanometrologia.web.errors import API, install_handlers
 from nanometrologia.web.guard import Guard
 
 _DESCRIPTION = (
-    "All that the pages can do. Make a token with `nanometrologia token create`, and send it as "
-    "`Authorization: Bearer TOKEN`. Sizes are in nm. Points are (x, y) in the file's pixels, with y down."
+    "All that the pages can do. Make a token on your account's page or with `nanometrologia token create`, and send "
+    "it as `Authorization: Bearer TOKEN`. Sizes are in nm. Points are (x, y) in the file's pixels, with y down."
 )
 
 
@@ -49,17 +63,13 @@ def create_app(lab: Lab) -> FastAPI:
         },
     )
     app.state.lab, app.state.exporter, app.state.headlines = lab, Exporter(lab), Refresher(lab)
-    for module in (uploads, samples, images, pictures, editing, results, files, methods, about):
+    app.state.metrics = monitoring.Metrics(lab)
+    measuring = (uploads, samples, images, pictures, editing, results, files, methods)
+    for module in (*measuring, approvals, audit, account, users, about, pages, monitoring):
         app.include_router(module.router)
-    app.include_router(sessions.router)
-    app.include_router(pages.router)
-
-    @app.get("/health", include_in_schema=False)
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which browsers will not run
     app.mount("/static", GZipMiddleware(StaticFiles(directory=resource_dir("frontend") / "static"), compresslevel=1))
     install_handlers(app)
     app.add_middleware(Guard, lab=lab)
+    app.add_middleware(monitoring.Observer, metrics=app.state.metrics)
     return app

@@ -7,13 +7,13 @@ from fastapi import Depends, Path, Request
 
 from nanometrologia.lab import images, samples
 from nanometrologia.lab.installation import Db
-from nanometrologia.lab.tables import MAX_ID, Image, Sample, User
+from nanometrologia.lab.tables import MAX_ID, Credential, Image, Sample, User
 
 PathId = Annotated[int, Path(ge=1, le=MAX_ID, examples=[1])]
 
 
 def _session(request: Request) -> Iterator[Db]:
-    with request.app.state.lab.session() as db:
+    with request.app.state.lab.session(request.user.name if "user" in request.scope else "") as db:
         yield db
 
 
@@ -21,8 +21,13 @@ async def _user(request: Request) -> User:
     return request.scope["user"]
 
 
+async def _credential(request: Request) -> Credential:
+    return request.scope["auth"]
+
+
 Database = Annotated[Db, Depends(_session, scope="function")]
 CurrentUser = Annotated[User, Depends(_user)]
+UsedCredential = Annotated[Credential, Depends(_credential)]
 
 
 def _sample(db: Database, sample_id: PathId) -> Sample:

@@ -15,8 +15,8 @@ from sqlalchemy.orm.exc import ObjectDeletedError, StaleDataError
 from starlette.exceptions import HTTPException
 
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import errors
-from nanometrologia.web.templates import render
+from nanometrologia.lab import errors, logs
+from nanometrologia.web.templates import render, sign_in_page
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,7 @@ _KINDS: dict[type[Exception], tuple[int, str]] = {
     errors.NothingToUndo: (409, "nothing_to_undo"),
     errors.NothingToRedo: (409, "nothing_to_redo"),
     errors.TooLarge: (413, "too_large"),
+    errors.Throttled: (429, "throttled"),
     errors.Unavailable: (503, "unavailable"),
 }
 _HTTP_CODES = {400: "bad_request", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}
@@ -64,23 +65,21 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 
 
 def install_handlers(app: FastAPI) -> None:
-    expected = (NanoMetrologIAError, RequestValidationError, HTTPException, ObjectDeletedError, StaleDataError)
-    for kind in (*expected, OperationalError, Exception):
+    """The guard answers for every other exception."""
+    for kind in (RequestValidationError, HTTPException):
         app.add_exception_handler(kind, error_response)
 
 
 def error_response(request: Request, error: Exception) -> Response:
     status, code, message = _describe(error)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
-    if request.scope["path"].startswith(request.scope["root_path"] + API):
+    if request.scope["path"].removeprefix(request.scope["root_path"]).startswith((API, "/ready", "/metrics")):
         if status == 401:
             headers["WWW-Authenticate"] = "Bearer"
         body = json.dumps({"error": {"code": code, "message": message}})
         return Response(body, status, headers, "application/json")
     if status == 401:
-        return render(
-            request, "sign_in.html", status_code=status, message=message if request.query_params.get("token") else None
-        )
+        return sign_in_page(request, status_code=status, message=message if "token" in request.query_params else None)
     if isinstance(error, RequestValidationError) or message == _ADVICE["Not Found"]:
         status, message = 404, "There is no such page. Check the address."
     return render(request, "error.html", status_code=status, status=status, message=message)
@@ -92,17 +91,20 @@ def _describe(error: Exception) -> tuple[int, str, str]:
             return *_KINDS.get(type(error), (422, "invalid")), str(error)
         case RequestValidationError():
             return 422, "invalid", " ".join(_sentence(fault) for fault in error.errors()[:5])
+        case HTTPException(__cause__=OSError() as cause):  # FastAPI blames the body for a failure to store it
+            return _describe(cause)
         case HTTPException():
             code = _HTTP_CODES.get(error.status_code) or HTTPStatus(error.status_code).name.lower()
             return error.status_code, code, _ADVICE.get(error.detail, error.detail)
         case ObjectDeletedError() | StaleDataError():
             return 404, "not_found", "Someone has just deleted this. Reload the list."
-        case OSError(errno=errno.ENOSPC):
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
             return 507, "disk_full", "The server's disk is full, so this was not done. Free some space and try again."
         case OperationalError():
             log.error("The database failed: %s", error.orig)
             return 503, "unavailable", "The database is busy, full or out of reach, so this was not done. Try again."
-    return 500, "server_error", "The server failed at this request. Its log has the details."
+    log.error("The request failed.", exc_info=error)
+    return 500, "server_error", f"The server failed at this request. Its log has the details, under {logs.about.get()}."
 
 
 def _sentence(fault: Mapping[str, Any]) -> str:

@@ -14,11 +14,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from nanometrologia.lab import accounts
 from nanometrologia.lab.errors import Forbidden, Unauthorized
 from nanometrologia.lab.installation import Lab
-from nanometrologia.lab.tables import User
+from nanometrologia.lab.tables import Credential
 from nanometrologia.web.errors import API, error_response
+from nanometrologia.web.sessions import cookie_name
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
-_PUBLIC = ("/sign-in", "/health", f"{API}/openapi.json")
+_PUBLIC = (
+    *("/sign-in", "/invitation", "/fonts/cjk.ttf", "/health", "/ready"),
+    *(f"{API}/{path}" for path in ("openapi.json", "sign-in", "invitation", "invitation/accept")),
+)
 _HEADERS = {
     # plotly and Swagger UI write style attributes.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
@@ -27,11 +31,6 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
-
-
-def cookie_name(request: Request) -> str:
-    """Browsers share a host's cookies between its ports, and two servers must not sign each other out."""
-    return f"nanometrologia-{request.scope['server'][1]}"
 
 
 class Guard:
@@ -45,23 +44,30 @@ class Guard:
         base = self._lab.settings.base_path
         path = scope["path"].removeprefix(base) if f"{scope['path']}/".startswith(f"{base}/") else scope["path"]
         scope["root_path"], scope["path"] = base, base + (path or "/")
-        request, is_static = Request(scope), path.startswith("/static/")
+        request, is_static, has_begun = Request(scope), path.startswith("/static/"), False
 
         async def send_with_headers(message: Message) -> None:
+            nonlocal has_begun
             if message["type"] == "http.response.start":
+                has_begun = True
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
                 headers.setdefault("Cache-Control", "no-cache" if is_static else "no-store")
             await send(message)
 
-        answer = self._app
         try:
             self._check_host(request)
-            if not is_static and path not in _PUBLIC:
-                scope["user"] = await run_in_threadpool(self._identify, request)
-        except (Unauthorized, Forbidden) as refusal:
-            answer = error_response(request, refusal)
-        await answer(scope, receive, send_with_headers)
+            if is_static or path in _PUBLIC:
+                self._check_origin(request)
+            else:
+                scope["auth"] = await run_in_threadpool(self._identify, request)
+                scope["user"] = scope["auth"].user
+            await self._app(scope, receive, send_with_headers)
+        except Exception as error:
+            if has_begun:
+                raise
+            response = await run_in_threadpool(error_response, request, error)
+            await response(scope, receive, send_with_headers)
 
     def _check_host(self, request: Request) -> None:
         """Another site can point its own name at this address, but it cannot be an address or one of our names."""
@@ -75,20 +81,20 @@ class Guard:
                 "NANOMETROLOGIA_ALLOWED_HOSTS."
             ) from None
 
-    def _identify(self, request: Request) -> User:
+    def _identify(self, request: Request) -> Credential:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         with self._lab.session() as db:
             if scheme.lower() == "bearer":
-                if user := accounts.identify(db, token.strip(), "token"):
-                    return user
-                raise Unauthorized("This token is wrong or revoked. Make one with `nanometrologia token create`.")
-            if user := accounts.identify(db, request.cookies.get(cookie_name(request), ""), "session"):
+                if found := accounts.identify(db, token.strip(), "token"):
+                    return found
+                raise Unauthorized(
+                    "This token is wrong or revoked. Make one on your account's page, or with "
+                    "`nanometrologia token create`."
+                )
+            if found := accounts.identify(db, request.cookies.get(cookie_name(request), ""), "session"):
                 self._check_origin(request)
-                return user
-        raise Unauthorized(
-            "You are not signed in. Open the link that `nanometrologia serve` printed, or send the header "
-            "`Authorization: Bearer TOKEN` with a token from `nanometrologia token create`."
-        )
+                return found
+        raise Unauthorized("You are not signed in. A script sends the header `Authorization: Bearer TOKEN`.")
 
     def _check_origin(self, request: Request) -> None:
         """A browser adds the cookie to requests that other sites make, but it always says where they come from."""

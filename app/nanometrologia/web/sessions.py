@@ -1,26 +1,29 @@
-"""Signing in with a link."""
+"""The cookie that carries a browser's session."""
 
-from fastapi import APIRouter, Request
-from fastapi.responses import RedirectResponse
+from fastapi import Request, Response
 
-from nanometrologia.lab import accounts
-from nanometrologia.web.dependencies import Database
-from nanometrologia.web.guard import cookie_name
-
-router = APIRouter(include_in_schema=False)
+from nanometrologia.lab.accounts import SESSION_LIFETIME
 
 
-@router.get("/sign-in")
-def sign_in(request: Request, db: Database, token: str = "") -> RedirectResponse:
-    home, public_url = f"{db.lab.settings.base_path}/", db.lab.settings.public_url
-    response = RedirectResponse(home, 303)
+def cookie_name(request: Request) -> str:
+    """Browsers share a host's cookies between its ports, and two servers must not sign each other out."""
+    public_url = request.app.state.lab.settings.public_url
+    return f"nanometrologia-{public_url.port if public_url else request.scope['server'][1]}"
+
+
+def address_of(request: Request) -> str:
+    return request.client.host[:100] if request.client else ""
+
+
+def set_session(request: Request, response: Response, secret: str | None) -> None:
+    """None signs the browser out."""
+    settings = request.app.state.lab.settings
     response.set_cookie(
         cookie_name(request),
-        accounts.start_session(db, token),
-        max_age=int(accounts.SESSION_LIFETIME.total_seconds()),
-        path=home,
-        secure=public_url is not None and public_url.scheme == "https",
+        secret or "",
+        max_age=int(SESSION_LIFETIME.total_seconds()) if secret else 0,
+        path=f"{settings.base_path}/",
+        secure=settings.public_url is not None and settings.public_url.scheme == "https",
         httponly=True,
         samesite="lax",
     )
-    return response

@@ -16,6 +16,11 @@ export function pageUrl(path, query = {}) {
 /** The address of an endpoint: `apiUrl("/samples/3")`. @param {string} path @param {Query} [query] */
 export const apiUrl = (path, query) => pageUrl(`api/v1${path}`, query);
 
+const ROLES = ["viewer", "analyst", "approver", "admin"];
+
+/** Whether the user has this role or a higher one. @param {"analyst" | "approver" | "admin"} role */
+export const may = (role) => ROLES.indexOf(document.body.dataset.role) >= ROLES.indexOf(role);
+
 /** A refusal, with a message to show as it is. `status` is 0 when the server could not be reached. */
 export class ApiError extends Error {
   /** @param {number} status @param {any} [body] */
@@ -45,6 +50,7 @@ async function request(method, path, { body, query, signal }) {
   }).catch((error) => {
     throw signal?.aborted ? error : new ApiError(0);
   });
+  if (response.status === 401) dispatchEvent(new Event("signedout"));
   if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => null));
   return response.status === 204 ? null : response.json();
 }

@@ -9,7 +9,7 @@ from typing import IO
 from pydantic import ValidationError
 
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import analyses, samples, uploads
+from nanometrologia.lab import analyses, audit, samples, uploads
 from nanometrologia.lab.archive.checks import (
     MOST_MEMBER_BYTES,
     Damaged,
@@ -54,7 +54,7 @@ class _Restored:
 
 class _Contents:
     def __init__(self, db: Db, archive: zipfile.ZipFile, scratch: ExitStack, name: str) -> None:
-        self._db, self._archive, self._scratch = db, archive, scratch
+        self._db, self._archive, self._scratch, self._name = db, archive, scratch, name
         check_members(archive, name, db.lab.settings.max_upload_gb)
         self._unread = set(archive.namelist())
         self._originals: dict[str, Received] = {}
@@ -80,6 +80,7 @@ class _Contents:
             db,
             user,
             samples.NewSample(name=manifest.name, lot=manifest.lot, notes=manifest.notes, method=manifest.method),
+            origin=f"From the archive {self._name}",
         )
         sample.method_name = manifest.method_name
         try:
@@ -92,10 +93,11 @@ class _Contents:
                 for entry in restored.history:
                     entry.image_id = image.id
                 db.add_all(restored.history)
-                if image.status in ("queued", "outlining"):
-                    analyses.enqueue(db, image)
-                elif image.status == "refining":
-                    analyses.enqueue_uncertainty(db, image)
+                audit.record(db, "file_added", f"From the archive; SHA-256 {image.checksum}", image)
+                for edit in (Entry.of(row) for row in restored.history if isinstance(row, Edit)):
+                    told = f"{edit.in_words()}, according to the archive"
+                    audit.record(db, "edited", told, image, author=edit.author, at=edit.created_at)
+                analyses.resume(db, image)
             for received in self._originals.values():
                 db.lab.originals.keep(sample.id, received)
             db.commit()

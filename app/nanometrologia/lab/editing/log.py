@@ -10,6 +10,8 @@ from nanometrologia.lab.editing.requests import Id, Path
 from nanometrologia.lab.tables import Edit
 from nanometrologia.particles import ParticleClass
 
+_MOST_NAMED = 20
+
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -73,6 +75,18 @@ class Entry:
     @classmethod
     def of(cls, row: Edit) -> "Entry":
         return cls(row.revision, row.user_id, row.author, row.key, row.kind, row.created_at, Change(**row.change))
+
+    def in_words(self) -> str:
+        """For the audit trail."""
+        after, parts = self.change.after, [self.kind.replace("_", " ").capitalize()]
+        if ids := sorted(after.particles):
+            more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
+            parts.append(f"particle{'s' * (len(ids) > 1)} {', '.join(map(str, ids[:_MOST_NAMED]))}{more}")
+            if self.kind in ("set_class", "confirm"):
+                parts.append("as " + ", ".join(sorted({str(one.assigned_class) for one in after.particles.values()})))
+            elif self.kind == "set_score":
+                parts.append(f"to {after.particles[ids[0]].score}")
+        return " ".join(parts) + (f" ({self.change.notice})" if self.change.notice else "")
 
 
 def stacks(log: tuple[Entry, ...], user_id: int) -> tuple[list[Entry], list[Entry]]:

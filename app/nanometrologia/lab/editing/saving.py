@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import images
+from nanometrologia.lab import audit, images
 from nanometrologia.lab.editing import marking, requests
 from nanometrologia.lab.editing.drawing import Drawing
 from nanometrologia.lab.editing.log import Change, Effect, Entry, stacks
@@ -19,7 +19,7 @@ from nanometrologia.lab.errors import Conflict, NothingToRedo, NothingToUndo
 from nanometrologia.lab.installation import Db, Lab
 from nanometrologia.lab.packing import pack_particles
 from nanometrologia.lab.tables import Edit, Image, User, now
-from nanometrologia.pipeline import add_uncertainty, classify_outlines, load_pack
+from nanometrologia.pipeline import add_uncertainty, classify_outlines
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def edit(db: Db, user: User, image: Image, request: requests.Drawing | requests.
         _refuse_if_changed(state, request, Effect(particles={key: state.override(key) for key in named}))
         drawn = None
         if isinstance(request, requests.Drawing):
-            drawing = Drawing(state, images.micrograph_of(db, image), load_pack(db.lab.settings.model))
+            drawing = Drawing(state, images.micrograph_of(db, image), db.lab.pack())
             drawing.perform(request)
             effect, notice = Effect(particles=drawing.overrides), drawing.notice
             drawn = pack_particles(drawing.particles())
@@ -73,7 +73,7 @@ def step(db: Db, user: User, image: Image, kind: Literal["undo", "redo"], reques
 def warm_up(lab: Lab, image_id: int) -> None:
     """Decode the image and start the networks, so that the first outline drawn on it waits for neither."""
     with lab.session() as db, suppress(NanoMetrologIAError):
-        micrograph, pack = images.micrograph_of(db, images.find(db, image_id)), load_pack(lab.settings.model)
+        micrograph, pack = images.micrograph_of(db, images.find(db, image_id)), lab.pack()
         square = np.add([(1.0, 1), (7, 1), (7, 7), (1, 7)], (micrograph.area.left, micrograph.area.top))
         add_uncertainty(micrograph, classify_outlines(micrograph, [square], pack), pack)
 
@@ -97,6 +97,7 @@ def _append(
         images.lock(db, image)
         if image.revision == state.revision:
             db.add(row)
+            audit.record(db, "edited", entry.in_words(), image, author=entry.author, at=entry.created_at)
             image.revision, image.excluded = entry.revision, following.excluded
             image.particle_count = len(following.particles)
             db.commit()

@@ -12,6 +12,7 @@ from nanometrologia.lab import images, results
 from nanometrologia.lab.editing.state import state_of
 from nanometrologia.lab.exporter import FileKind
 from nanometrologia.lab.tables import Sample
+from nanometrologia.web.api.approvals import approved_report
 from nanometrologia.web.api.routing import api_router, download, gives_file, name_for, saved_as
 from nanometrologia.web.dependencies import Database, ImageRow, SampleRow
 
@@ -19,7 +20,7 @@ router = api_router("Files")
 
 _ZIP = "application/zip"
 _LARGE_FILES: dict[FileKind, tuple[str, str]] = {
-    "report.pdf": ("application/pdf", "The report, in English or French."),
+    "report.pdf": ("application/pdf", "The report, in English or French: the frozen one, or a draft."),
     "workbook.xlsx": (
         "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
         "Sheets for the summary, particles, images, budget and method.",
@@ -46,13 +47,15 @@ def _add_large_file(kind: FileKind, media_type: str, description: str) -> None:
     def plain(request: Request, sample: SampleRow) -> Response:
         return _written_elsewhere(request, sample, kind)
 
-    def translated(request: Request, sample: SampleRow, language: Language = "en") -> Response:
+    def report(request: Request, db: Database, sample: SampleRow, language: Language = "en") -> Response:
+        if sample.approved:
+            return approved_report(db, sample, sample.approval_count, language)
         return _written_elsewhere(request, sample, kind, language)
 
     route = router.get(
         f"/samples/{{sample_id}}/{kind}", name=kind.replace(".", "_"), description=description, **gives_file(media_type)
     )
-    route(translated if kind == "report.pdf" else plain)
+    route(report if kind == "report.pdf" else plain)
 
 
 @router.get("/samples/{sample_id}/particles.csv", **gives_file("text/csv"))

@@ -115,6 +115,7 @@ def get_image(image: ImageRow) -> ImageOut:
 
 @router.delete("/images/{image_id}", status_code=204)
 def delete_image(db: Database, image: ImageRow) -> None:
+    """Refused for an image of an approved revision."""
     images.delete(db, image)
 
 

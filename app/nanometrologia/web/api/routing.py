@@ -1,7 +1,7 @@
 """What every route of the API shares: its role, its limit on the body, pages and downloads."""
 
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response, params
@@ -12,25 +12,41 @@ from starlette.types import Message
 
 from nanometrologia import exports
 from nanometrologia.lab import accounts
-from nanometrologia.lab.tables import MAX_ID
+from nanometrologia.lab.tables import MAX_ID, Role
 from nanometrologia.web.errors import API, DOCUMENTED
 from nanometrologia.web.guard import READING_METHODS
 
 MOST_JSON_BYTES = 10_000_000
+MOST_STRANGER_BYTES = 20_000
 
 Item = TypeVar("Item")
 
 
-class _Route(APIRoute):
+def needs(role: Role | Literal["nobody"]) -> dict[str, Any]:
+    """The arguments of a route that needs another role than the usual one. The guard must list one for nobody too."""
+    return {"openapi_extra": {"x-role": role}}
+
+
+class Route(APIRoute):
     """A viewer may read and an analyst may write. FastAPI reads a body before any dependency, so this comes first."""
+
+    usual_role: Role | None = None
+
+    def __init__(self, *args: Any, methods: Any, openapi_extra: dict[str, Any] | None = None, **options: Any) -> None:
+        usual = self.usual_role or ("viewer" if set(methods) <= set(READING_METHODS) else "analyst")
+        openapi_extra = {"x-role": usual} | (openapi_extra or {})
+        self.role = openapi_extra["x-role"]
+        super().__init__(*args, methods=methods, openapi_extra=openapi_extra, **options)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         takes_files = self.body_field is not None and isinstance(self.body_field.field_info, params.Form)
 
         async def handle_if_allowed(request: Request) -> Response:
-            accounts.require_role(request.user, "viewer" if request.method in READING_METHODS else "analyst")
-            limit = request.app.state.lab.settings.max_upload_gb * 10**9 if takes_files else MOST_JSON_BYTES
+            limit = MOST_STRANGER_BYTES
+            if self.role != "nobody":
+                accounts.require_role(request.user, self.role)
+                limit = request.app.state.lab.settings.max_upload_gb * 10**9 if takes_files else MOST_JSON_BYTES
             declared, received = int(request.headers.get("content-length", 0)), 0
 
             async def receive() -> Message:
@@ -40,17 +56,19 @@ class _Route(APIRoute):
                     received += len(message.get("body", b""))
                     if received <= limit:
                         return message
-                raise HTTPException(413, f"The request is over the limit of {limit // 10**6:,} MB. Send it in parts.")
+                raise HTTPException(413, f"The request is over the limit of {limit / 10**6:,g} MB. Send it in parts.")
 
             return await handle(Request(request.scope, receive))
 
         return handle_if_allowed
 
 
-def api_router(subject: str) -> APIRouter:
+def api_router(subject: str, role: Role | None = None) -> APIRouter:
+    """`role` is for all of its routes, whatever their method."""
+    route_class = type("Route", (Route,), {"usual_role": role})
     documented_token = Depends(HTTPBearer(auto_error=False))  # the guard has already checked it
     return APIRouter(
-        prefix=API, tags=[subject], route_class=_Route, responses=DOCUMENTED, dependencies=[documented_token]
+        prefix=API, tags=[subject], route_class=route_class, responses=dict(DOCUMENTED), dependencies=[documented_token]
     )
 
 

@@ -16,7 +16,7 @@ from nanometrologia.lab import analyses, samples
 from nanometrologia.lab.errors import NotFound
 from nanometrologia.lab.headlines import SampleHeadline
 from nanometrologia.lab.installation import Db, Lab
-from nanometrologia.lab.tables import UNFINISHED, Sample
+from nanometrologia.lab.tables import Sample
 from nanometrologia.lab.text import Line
 from nanometrologia.metrology import Method
 from nanometrologia.web.api.routing import Page, Paging, api_router
@@ -47,13 +47,15 @@ class SampleOut(BaseModel):
     archived: bool
     created_at: datetime
     created_by: str
-    revision: int = Field(description="Grows with every change to the sample, its images or their particles.")
+    revision: int = Field(description="Grows with every change that could show in the report.")
     status: Literal["running", "done"] = Field(description="Running until both passes have ended for every image.")
     image_counts: ImageCounts
     method: Method
     method_name: str
     headline: SampleHeadline | None = Field(description="The last one computed.")
     headline_current: bool
+    approved: bool = Field(description="Whether nothing has changed since its last approval. Otherwise it is a draft.")
+    approval_count: int = Field(description="The number of its last approved revision; 0 if it has none.")
 
     @classmethod
     def of(cls, db: Db, sample: Sample, counts: Counter[str] | None = None) -> "SampleOut":
@@ -62,7 +64,7 @@ class SampleOut(BaseModel):
             {name: getattr(sample, name) for name in cls.model_fields if hasattr(Sample, name)}
             | {
                 "created_by": sample.creator.name,
-                "status": "running" if any(counts[status] for status in UNFINISHED) else "done",
+                "status": "running" if samples.is_running(counts) else "done",
                 "image_counts": {name: counts[name] for name in ImageCounts.model_fields},
                 "headline_current": sample.headline_revision == sample.revision,
             }
@@ -105,9 +107,9 @@ def change_sample(db: Database, sample: SampleRow, fields: samples.SampleChange)
 
 
 @router.delete("/samples/{sample_id}", status_code=204)
-def delete_sample(db: Database, sample: SampleRow) -> None:
-    """Its images, edits and result go for good."""
-    samples.delete(db, sample)
+def delete_sample(db: Database, user: CurrentUser, sample: SampleRow) -> None:
+    """Its images, edits and result go for good. One with an approved revision needs an admin."""
+    samples.delete(db, user, sample)
 
 
 @router.post("/samples/{sample_id}/cancel")

@@ -64,7 +64,7 @@ async def measure(
         new_id = samples.create(db, user, fields).id
         taken = uploads.add_files(db, new_id, chosen, scale)
         if all(one.image.status == "refused" for one in taken):
-            samples.delete(db, samples.find(db, new_id))
+            samples.delete(db, user, samples.find(db, new_id))
             raise Invalid(" ".join(str(one.image.error) for one in taken[:5]) or "Send an image with the side files.")
         db.close()  # so that no connection is held through the wait
         return new_id
