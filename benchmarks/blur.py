@@ -60,7 +60,7 @@ def main(folder: Path, model: Path | None, particles: int) -> None:
     for path in paths[:: max(1, len(paths) // IMAGES)]:
         (micrograph,) = read_micrographs(path)
         view = view_of(micrograph)
-        counted = [p.outline - view.origin for p in find_particles(micrograph, pack) if p.p_fully_imaged >= 0.5]
+        counted = [view.from_file(p.outline) for p in find_particles(micrograph, pack) if p.p_fully_imaged >= 0.5]
         outlines = [counted[i] for i in rng.permutation(len(counted))[:particles]]
         examinations = examine(view, [unet], pack.classifiers[:1], outlines)
         for number, (crop, seen) in enumerate(zip(frame(view, outlines)[0], examinations, strict=True)):

@@ -85,10 +85,11 @@ def test_tiles_leave_no_seam(scene, pack, particles, monkeypatch):
     [
         (lambda pixels: pixels.astype(np.uint16) * 16, 1, 0.001),
         (lambda pixels: pixels.astype(np.float32) / 255 - 3, 1, 0.001),
-        (lambda pixels: np.rot90(pixels).copy(), 1, 0.02),
+        (lambda pixels: np.rot90(pixels).copy(), 1, 1e-6),
+        (lambda pixels: pixels[::-1].copy(), 1, 1e-6),
         (lambda pixels: cv2.resize(pixels, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC), 3, 0.02),
     ],
-    ids=["12-in-16 bit", "float", "turned", "enlarged"],
+    ids=["12-in-16 bit", "float", "turned", "mirrored", "enlarged"],
 )
 def test_the_same_picture_gives_the_same_size(scene, pack, particles, change, zoom, tolerance):
     changed = find_particles(with_pixels(scene.micrograph, change(scene.pixels)), pack)

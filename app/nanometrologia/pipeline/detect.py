@@ -1,7 +1,8 @@
 """Boxes around particles of any size, in an image of any size.
 
-The detector knows particles of about 10 to 110 px. It runs on a pyramid of halvings, from the coarsest level down
-to the first on which the median particle is comfortably large and a look at the finer levels finds nothing smaller.
+The detector knows particles of about 10 to 110 px. It runs on ever finer levels of a pyramid, until the median particle
+has a working size and a look at finer levels finds nothing smaller. How many small particles it finds depends on that
+size, so the last level is not tied to a halving: an enlarged copy is then seen at nearly the same scale.
 """
 
 import itertools
@@ -14,15 +15,18 @@ import numpy as np
 from nanometrologia.pipeline.runtime import Network, in_parallel
 from nanometrologia.pipeline.view import View, resize
 
-ZOOMS = (1 / 8, 1 / 4, 1 / 2, 1.0, 2.0)
+HALVINGS = (1 / 8, 1 / 4, 1 / 2, 1.0)
+MOST_ZOOM = 2.0
 TILE_PX = 768
 OVERLAP_PX = 128
 PROBE_PX = 288
 LARGEST_SIDE_PX = 110
-HANDOVER_SIDE_PX = 38
-"""A coarser level contributes the boxes above this size, which the next level sees at twice the size."""
-COMFORTABLE_SIDE_PX = 22
-ENLARGE_BELOW_SIDE_PX = 17
+HANDOVER_SIDE_PX = 76
+"""A level contributes the boxes that are at least this large on the next one."""
+TRUSTED_SIDE_PX = 13
+"""A smaller median says little, since the level misses too many particles."""
+COMFORTABLE_SIDE_PX = 27
+WORKING_SIDE_PX = 35
 CONFIDENT_SCORE = 0.8
 
 
@@ -38,39 +42,46 @@ class _Span:
 def detect(view: View, detector: Network, least_score: float, threads: int) -> np.ndarray:
     """(boxes, 5): left, top, right and bottom in the view's pixels, and the score. Some are duplicates."""
     height, width = view.pixels.shape
-    larger = np.empty((0, 5))
-    for zoom in ZOOMS:
-        if zoom < 1 and min(height, width) * zoom < 32:
-            continue
+    zoom = next(level for level in HALVINGS if level == 1 or min(height, width) * level >= 32)
+    boxes = []
+    while True:
         tiles = list(itertools.product(_spans(math.ceil(width * zoom)), _spans(math.ceil(height * zoom))))
         found = np.concatenate(in_parallel(partial(_detect_tile, view, detector, zoom), tiles, threads))
-        found = found[found[:, 4] >= least_score]
-        if _is_finest(view, detector, zoom, found[found[:, 4] >= CONFIDENT_SCORE], threads):
-            break
-        sides = _sides(found) * zoom
-        larger = np.concatenate([larger, found[(sides >= HANDOVER_SIDE_PX) & (sides <= LARGEST_SIDE_PX)]])
-    return np.concatenate([larger, found[_sides(found) * zoom <= LARGEST_SIDE_PX]])
+        finer = _next_zoom(view, detector, zoom, found[found[:, 4] >= CONFIDENT_SCORE], threads)
+        found = found[(found[:, 4] >= least_score) & (_sides(found) * zoom <= LARGEST_SIDE_PX)]
+        if finer <= zoom:
+            return np.concatenate([*boxes, found])
+        boxes.append(found[_sides(found) * finer >= HANDOVER_SIDE_PX])
+        zoom = finer
 
 
 def _sides(boxes: np.ndarray) -> np.ndarray:
     return np.sqrt((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]))
 
 
-def _is_finest(view: View, detector: Network, zoom: float, confident: np.ndarray, threads: int) -> bool:
-    sides = _sides(confident) * zoom
-    if zoom >= 1:
-        return zoom == ZOOMS[-1] or len(sides) < 3 or np.median(sides) >= ENLARGE_BELOW_SIDE_PX
-    if len(sides) < 3 or np.median(sides) < COMFORTABLE_SIDE_PX:
-        return False
-    # Missing a second, much finer population would hide a nanomaterial. Look for one beside the smallest particles.
-    smallest = confident[np.argsort(sides, kind="stable")[: 2 + len(sides) // 400]]
-    for finer in (level for level in ZOOMS if zoom < level <= 1):
+def _next_zoom(view: View, detector: Network, zoom: float, confident: np.ndarray, threads: int) -> float:
+    """No more than `zoom` when this level is fine enough."""
+    if len(confident) < 3:
+        return min(2 * zoom, 1.0)
+    median_px = float(np.median(_sides(confident))) * zoom
+    if median_px < TRUSTED_SIDE_PX:
+        return min(2 * zoom, MOST_ZOOM)
+    if median_px < COMFORTABLE_SIDE_PX:
+        # In steps of a quarter octave, so that rounding in the grey levels does not change the zoom.
+        return min(2 ** (round(4 * math.log2(zoom * WORKING_SIDE_PX / median_px)) / 4), MOST_ZOOM)
+    return min(2 * zoom, 1.0) if _hides_finer_ones(view, detector, zoom, confident, threads) else zoom
+
+
+def _hides_finer_ones(view: View, detector: Network, zoom: float, confident: np.ndarray, threads: int) -> bool:
+    """Missing a second, much finer population would hide a nanomaterial. Look for one beside the smallest particles."""
+    smallest = confident[np.argsort(_sides(confident), kind="stable")[: 2 + len(confident) // 400]]
+    for finer in (level for level in HALVINGS if level > 1.4 * zoom):
         probes = [_probe(view, finer, box) for box in smallest]
         found = np.concatenate(in_parallel(partial(_detect_tile, view, detector, finer), probes, threads))
         unseen = _sides(found[found[:, 4] >= CONFIDENT_SCORE]) * zoom < 8
         if unseen.sum() >= max(3, 0.1 * len(unseen)):
-            return False
-    return True
+            return True
+    return False
 
 
 def _probe(view: View, zoom: float, box: np.ndarray) -> tuple[_Span, _Span]:

@@ -31,15 +31,15 @@ def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
     particles = _in_boxes(view, pack, found[:, :4], found[:, 4])
     particles = [p for p in particles if _soundness(p) > LEAST_SOUNDNESS and not view.is_overlaid(p.outline)]
     keep = distinct([p.outline for p in particles], np.array([p.score * _soundness(p) for p in particles]))
-    particles = [particle for particle, kept in zip(particles, keep, strict=True) if kept]
+    particles = [replace(p, outline=view.to_file(p.outline)) for p, kept in zip(particles, keep, strict=True) if kept]
     particles.sort(key=lambda particle: particle.outline.min(axis=0)[::-1].tolist())
-    return [replace(p, id=number, outline=view.to_file(p.outline)) for number, p in enumerate(particles, 1)]
+    return [replace(particle, id=number) for number, particle in enumerate(particles, 1)]
 
 
 def classify_outlines(micrograph: Micrograph, outlines: list[np.ndarray], pack: ModelPack) -> list[Particle]:
     """Particles for outlines that were drawn or imported."""
     view = view_of(micrograph)
-    probabilities = _classify(view, pack, [outline - view.origin for outline in outlines])
+    probabilities = _classify(view, pack, [view.from_file(outline) for outline in outlines])
     pairs = zip(outlines, probabilities, strict=True)
     return [Particle(number, outline, 1.0, members) for number, (outline, members) in enumerate(pairs, 1)]
 
@@ -53,10 +53,10 @@ def outline_at(
     """The particle under a click or in a dragged box, if the networks see one there."""
     view = view_of(micrograph)
     if box is not None:
-        corners = np.clip(np.sort(np.reshape(box, (2, 2)), axis=0) - view.origin, 0, view.pixels.shape[::-1])
+        corners = np.clip(np.sort(view.from_file(np.reshape(box, (2, 2))), axis=0), 0, view.pixels.shape[::-1])
         boxes = corners.reshape(1, 4)
     else:
-        point = tuple(np.array(point) - view.origin)
+        point = tuple(view.from_file(np.array(point)))
         boxes = np.tile(point, 2) + np.outer(CLICK_SIDES_PX, (-0.5, -0.5, 0.5, 0.5))
     # A rough box gives a rough outline, whose own box gives a better one.
     for _ in range(1 if box else 2):

@@ -34,7 +34,7 @@ class Examination:
 
 def add_uncertainty(micrograph: Micrograph, particles: list[Particle], pack: ModelPack) -> list[Particle]:
     view = view_of(micrograph)
-    outlines = [particle.outline - view.origin for particle in particles]
+    outlines = [view.from_file(particle.outline) for particle in particles]
     examinations = in_batches(partial(examine, view, pack.unets, pack.classifiers), outlines, BATCH, pack.threads)
     refined = []
     for particle, seen in zip(particles, examinations, strict=True):

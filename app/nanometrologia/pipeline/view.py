@@ -1,6 +1,6 @@
 """The sample area as the networks see it. Training cuts and normalises with these same functions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from nanometrologia.micrograph.model import Micrograph
 from nanometrologia.outlines import rasterise
+from nanometrologia.pipeline.orientation import Orientation, standard_orientation
 
 CROP_PX = 64
 CROP_ZOOM_OUT = 1.55
@@ -20,10 +21,16 @@ class View:
     pixels: np.ndarray
     overlay: np.ndarray | None = None
     origin: tuple[int, int] = (0, 0)
-    """Where the view's corner is in the file, as (x, y)."""
+    """Where the sample area's corner is in the file, as (x, y)."""
+    orientation: Orientation = field(default_factory=Orientation)
+    """What was done to the sample area to give `pixels` and `overlay`."""
 
     def to_file(self, points: np.ndarray) -> np.ndarray:
-        return (points + self.origin).round(6)  # rounding keeps 0.1 + 2 from printing with 16 digits
+        # Rounding keeps 0.1 + 2 from printing with 16 digits, and makes the way back exact.
+        return (self.orientation.undone(points) + self.origin).round(6)
+
+    def from_file(self, points: np.ndarray) -> np.ndarray:
+        return self.orientation.of_points(points - self.origin).round(6)
 
     def is_overlaid(self, outline: np.ndarray) -> bool:
         """Whether lettering lies over more than a trace of the outline's inside."""
@@ -50,7 +57,7 @@ class View:
         x0, y0 = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
         x1, y1 = max(min(right, width), x0 + 1), max(min(bottom, height), y0 + 1)
         black, white = self._levels
-        window = (self.pixels[y0:y1, x0:x1].astype(np.float32) - black) / ((white - black) or 1.0)
+        window = (self.pixels[y0:y1, x0:x1].astype(np.float32, order="C") - black) / ((white - black) or 1.0)
         np.clip(window, -0.25, 1.25, out=window)
         above, before = min(max(y0 - top, 0), bottom - top - 1), min(max(x0 - left, 0), right - left - 1)
         below, after = bottom - top - above - (y1 - y0), right - left - before - (x1 - x0)
@@ -64,8 +71,10 @@ def view_of(micrograph: Micrograph) -> View:
     """Remembered while the micrograph lives, since finding its levels reads every pixel."""
     if micrograph not in _views:
         area, overlay = micrograph.area, micrograph.overlay
-        overlay = None if overlay is None else overlay[area.slices]
-        _views[micrograph] = View(micrograph.pixels[area.slices], overlay, (area.left, area.top))
+        pixels = micrograph.pixels[area.slices]
+        orientation = standard_orientation(pixels)
+        overlay = None if overlay is None else orientation.of_pixels(overlay[area.slices])
+        _views[micrograph] = View(orientation.of_pixels(pixels), overlay, (area.left, area.top), orientation)
     return _views[micrograph]
 
 

@@ -17,7 +17,7 @@ from scipy import ndimage
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.micrograph.model import Area, Micrograph
 from nanometrologia.outlines import bounding_boxes, trace
-from nanometrologia.pipeline.view import View, view_of
+from nanometrologia.pipeline.view import View
 from nanometrologia.simulation import Scene, TrueParticle, random_settings, simulate
 from nanometrologia.training.recipe import Data, RealSet
 
@@ -38,9 +38,10 @@ class Example:
         height, width = self.pixels.shape
         return Micrograph("example", "", self.pixels, Area(0, 0, width, height, "whole image"), None)
 
-    @property
+    @cached_property
     def view(self) -> View:
-        return view_of(self.micrograph)
+        """In the orientation of the outlines."""
+        return View(self.pixels)
 
     @cached_property
     def boxes(self) -> np.ndarray:

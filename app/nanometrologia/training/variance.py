@@ -14,6 +14,7 @@ from nanometrologia.metrology import measure_outlines
 from nanometrologia.pipeline import ModelPack, find_particles
 from nanometrologia.pipeline.runtime import in_batches
 from nanometrologia.pipeline.second_pass import BATCH, examine
+from nanometrologia.pipeline.view import view_of
 from nanometrologia.simulation.matching import best_matches
 from nanometrologia.training.corpus import Example
 from nanometrologia.training.loop import Trainer, tensor
@@ -43,7 +44,9 @@ def collect_errors(rng: np.random.Generator, examples: list[Example], pack: Mode
         ]
         if pairs:
             ours, true = zip(*(pairs[index] for index in rng.permutation(len(pairs))[:MOST_PER_IMAGE]), strict=True)
-            seen = in_batches(partial(examine, example.view, pack.unets, pack.classifiers), ours, BATCH, pack.threads)
+            view = view_of(example.micrograph)
+            outlines = [view.from_file(outline) for outline in ours]
+            seen = in_batches(partial(examine, view, pack.unets, pack.classifiers), outlines, BATCH, pack.threads)
             features += [examination.features for examination in seen]
             log_ratios.append(np.log(measure_outlines(list(ours)) / measure_outlines(list(true))))
     return Errors(np.stack(features), np.concatenate(log_ratios).astype(np.float32))
