@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import psutil
 
 COMMAND = [sys.executable, "-c", "from nanometrologia.cli import main; main()"]
 TIMEOUT_S = 240
@@ -48,9 +49,22 @@ class Served:
         return answer
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT_S
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def children(process):
+    """Those that run our code, and not multiprocessing's own tracker."""
+    return [child for child in psutil.Process(process.pid).children() if "spawn_main" in " ".join(child.cmdline())]
+
+
 def environment(data_dir, **settings):
     """`laboratory_name="x"` sets NANOMETROLOGIA_LABORATORY_NAME. The user's own settings are left out."""
-    ours = {f"NANOMETROLOGIA_{name.upper()}": str(value) for name, value in {"data_dir": data_dir, **settings}.items()}
+    settings["data_dir"] = data_dir
+    ours = {f"NANOMETROLOGIA_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
     return {name: value for name, value in os.environ.items() if not name.startswith("NANOMETROLOGIA_")} | ours
 
 

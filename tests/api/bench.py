@@ -1,6 +1,7 @@
 """The application in this process, with no worker: a test runs the jobs itself, or publishes known particles."""
 
 import io
+from contextlib import closing, contextmanager
 from itertools import count
 
 import numpy as np
@@ -8,9 +9,11 @@ import tifffile
 from fastapi.testclient import TestClient
 
 from nanometrologia.lab import accounts, images, passes
+from nanometrologia.lab.installation import Lab
 from nanometrologia.particles import BLUR_WIDTHS_PX, CLASSES, MEASURANDS, Evidence, Particle
-from nanometrologia.pipeline import load_pack
+from nanometrologia.settings import Settings
 from nanometrologia.simulation import Powder, SceneSettings, simulate
+from nanometrologia.web.app import create_app
 
 PIXEL_NM = 4.0
 _serial = count()
@@ -56,7 +59,19 @@ def refusal(response, status, code=None):
 def publish(lab, image_id, particles):
     with lab.session() as db:
         image = images.find(db, image_id)
-        passes.publish(db, image, image.run, particles, load_pack())
+        passes.publish(db, image, image.run, particles, lab.pack())
+
+
+@contextmanager
+def application(**settings):
+    lab = Lab.open(Settings(**settings))
+    lab.queue.migrate()
+    with lab.session() as db:
+        accounts.owner(db)
+    app = create_app(lab)
+    with closing(app.state.exporter), closing(app.state.headlines):
+        yield app
+    lab.engine.dispose()
 
 
 class Bench:
@@ -65,8 +80,13 @@ class Bench:
     def __init__(self, app, role="analyst"):
         self.app, self.lab, self.name = app, app.state.lab, f"{role} {next(_serial)}"
         with self.lab.session() as db:
-            self.token = accounts.issue(db, accounts.add_user(db, self.name, role), "token")
+            user = accounts.add_user(db, self.name, role)
+            self.id, self.token = user.id, accounts.issue(db, user, "token")
         self.http = TestClient(app, "http://localhost/api/v1", headers={"Authorization": f"Bearer {self.token}"})
+
+    def restarted(self, **settings):
+        """Another application on the same data."""
+        return application(**dict(self.lab.settings) | settings)
 
     def call(self, method, path, body=None, **options):
         response = self.http.request(method, path, json=body, **options)

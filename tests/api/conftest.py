@@ -1,36 +1,27 @@
-from contextlib import closing, contextmanager
-
 import pytest
-from tests.api.bench import Bench, scene, tiff
+from tests.api.bench import Bench, application, scene, tiff
+from tests.postgres import IS_INSTALLED, postgres_server
 from tests.served import serve
 
-from nanometrologia.lab import accounts
-from nanometrologia.lab.installation import Lab
-from nanometrologia.settings import Settings
-from nanometrologia.web.app import create_app
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not IS_INSTALLED:
+        pytest.skip("PostgreSQL is not installed")
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def new_place(request, tmp_path_factory):
+    """Makes the settings of an empty installation. Whatever depends on this runs on both databases."""
+    server = request.getfixturevalue("postgres") if request.param == "postgresql" else None
+    return lambda: {"data_dir": tmp_path_factory.mktemp("lab"), "database_url": server and server.new_database()}
 
 
 @pytest.fixture(scope="session")
-def install(tmp_path_factory):
-    """Makes an application, on a new data folder unless one is given."""
-
-    @contextmanager
-    def install(**settings):
-        lab = Lab.open(Settings(**{"data_dir": tmp_path_factory.mktemp("lab"), "database_url": None, **settings}))
-        lab.queue.migrate()
-        with lab.session() as db:
-            accounts.owner(db)
-        app = create_app(lab)
-        with closing(app.state.exporter), closing(app.state.headlines):
-            yield app
-        lab.engine.dispose()
-
-    return install
-
-
-@pytest.fixture(scope="session")
-def app(install):
-    with install() as app:
+def app(new_place):
+    with application(**new_place()) as app:
         yield app
 
 

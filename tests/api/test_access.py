@@ -4,17 +4,33 @@ import re
 from itertools import product
 
 import pytest
+from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from tests.api.bench import Bench, refusal
 
 from nanometrologia.lab import accounts
+from nanometrologia.lab.tables import Row
 
-PAGES = ["/", "/compare", "/methods", "/api/docs", "/samples/1", "/samples/1/results"]
+ROLES = ["viewer", "analyst", "approver", "admin"]
+# The first pattern that fits gives the role that a route needs.
+NEEDS = {
+    "GET /(sign-in|invitation|health|ready|fonts/cjk.ttf|api/v1/openapi.json)": None,
+    "POST /api/v1/(sign-in|invitation|invitation/accept)": None,
+    r"\w+ (/api/v1)?/(users.*|audit)": "admin",
+    "POST .*/approvals": "approver",
+    r"\w+ /api/v1/(account/.*|sign-out)": "viewer",
+    "GET .*": "viewer",
+    ".*": "analyst",
+}
 
 
-def operations(app):
-    paths = app.openapi()["paths"]
-    return [(method, re.sub(r"\{\w+\}", "1", path)) for path in paths for method in paths[path]]
+def routes(app):
+    """The pages too. No row has the ids that they name, so a request that gets through changes nothing."""
+    for route in iter_route_contexts(app.routes):
+        if route.path != "/static":
+            for method in route.methods - {"HEAD"}:
+                role = next(role for fits, role in NEEDS.items() if re.fullmatch(fits, f"{method} {route.path}"))
+                yield method, "http://localhost" + re.sub(r"\{\w+\}", "999999", route.path), role
 
 
 def link(app, kind="link"):
@@ -34,18 +50,24 @@ def browser(app, stranger):
 
 
 def test_no_route_or_page_answers_a_stranger(app, stranger):
-    assert len(operations(app)) > 40
-    for (method, path), headers in product(operations(app), ({}, {"Authorization": "Bearer nm_wrong"})):
-        refusal(stranger.request(method, path, headers=headers), 401, "unauthorized")
-    assert {stranger.get(path).status_code for path in PAGES} == {401}
+    assert len(list(routes(app))) > 80
+    for (method, url, needed), headers in product(routes(app), ({}, {"Authorization": "Bearer nm_wrong"})):
+        assert (stranger.request(method, url, headers=headers).status_code == 401) == bool(needed), (method, url)
 
 
-def test_a_viewer_reads_but_cannot_write(app):
-    viewer = Bench(app, "viewer")
-    assert viewer.get("/about")["role"] == "viewer"
-    for method, path in operations(app):
-        if method != "get":
-            refusal(viewer.http.request(method, f"http://localhost{path}"), 403, "forbidden")
+@pytest.mark.parametrize("role", ROLES)
+def test_every_route_answers_its_role_and_no_lower_one(app, role):
+    user = Bench(app, role)
+    for method, url, needed in routes(app):
+        if needed and ROLES.index(role) < ROLES.index(needed):
+            assert user.http.request(method, url).status_code == 403, (method, url)
+        elif needed == role and not url.endswith("/example"):  # which would take seconds
+            assert user.http.request(method, url).status_code in (200, 204, 404, 422), (method, url)
+
+
+def test_a_stranger_cannot_send_a_large_body_or_sign_someone_in_from_another_site(stranger):
+    refusal(stranger.post("/api/v1/sign-in", json={"name": "a", "password": "b" * 30_000}), 413, "too_large")
+    refusal(stranger.post("/api/v1/sign-in", json={}, headers={"Origin": "http://other.test"}), 403, "forbidden")
 
 
 def test_the_sign_in_link_gives_a_cookie_that_scripts_cannot_read(app, stranger):
@@ -61,15 +83,10 @@ def test_a_secret_serves_only_its_own_purpose_and_is_not_stored(app, bench, stra
     assert stranger.get("/api/v1/about", headers={"Authorization": f"Bearer {once.split('=')[1]}"}).status_code == 401
     assert stranger.get(f"/sign-in?token={bench.token}").status_code == 401
     assert [stranger.get(once).status_code for _ in range(2)] == [200, 401]
-    stored = b"".join(path.read_bytes() for path in bench.lab.settings.data_dir.glob("*.sqlite*"))
-    assert bench.name.encode() in stored
-    assert bench.token.encode() not in stored
-
-
-def test_a_revoked_token_stops_working(bench):
     with bench.lab.session() as db:
-        accounts.revoke(db, bench.token)
-    refusal(bench.http.get("/about"), 401)
+        stored = str([db.execute(table.select()).all() for table in Row.metadata.sorted_tables])
+    assert bench.name in stored
+    assert bench.token not in stored
 
 
 @pytest.mark.parametrize(
@@ -96,8 +113,8 @@ def test_only_our_own_names_are_answered(bench, host, status):
 
 
 @pytest.mark.parametrize("prefix", ["/sem", ""])
-def test_a_sub_path_works_whether_or_not_the_proxy_passes_it_on(install, bench, prefix):
-    with install(data_dir=bench.lab.settings.data_dir, public_url="https://lab.test/sem") as app:
+def test_a_sub_path_works_whether_or_not_the_proxy_passes_it_on(bench, prefix):
+    with bench.restarted(public_url="https://lab.test/sem") as app:
         client = TestClient(app, "https://lab.test", headers=bench.http.headers)
         signed_in = client.get(prefix + link(app), follow_redirects=False)
         assert signed_in.headers["location"] == "/sem/"

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from tests.api.bench import Bench, noise, refusal, square, squares, tiff
+from tests.api.bench import Bench, application, noise, refusal, square, squares, tiff
 
 from nanometrologia.lab.packing import pack_particles
 
@@ -28,8 +28,8 @@ def source(app):
 
 
 @pytest.fixture(scope="module")
-def elsewhere(install):
-    with install() as app:
+def elsewhere(new_place):
+    with application(**new_place()) as app:
         yield Bench(app)
 
 

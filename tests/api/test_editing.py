@@ -45,11 +45,11 @@ def test_undo_and_redo_give_back_exactly_what_was_there(bench, image, kind):
     assert bench.particles(image) == before
 
 
-def test_edits_and_their_undo_survive_a_restart(install, bench, image):
+def test_edits_and_their_undo_survive_a_restart(bench, image):
     original = bench.particles(image)
     for kind in ("draw", "reshape", "split", "set_class", "delete"):
         bench.edit(image, kind, **EDITS[kind])
-    with install(data_dir=bench.lab.settings.data_dir) as restarted:
+    with bench.restarted() as restarted:
         again = Bench(restarted)
         again.http.headers = bench.http.headers
         assert again.particles(image) == bench.particles(image)

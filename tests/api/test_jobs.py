@@ -1,10 +1,13 @@
 """The two passes, run by hand in the orders in which a queue may run them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from tests.api.bench import noise, refusal, scene, tiff
+from tests.api.bench import Bench, noise, publish, refusal, scene, squares, tiff
 
-from nanometrologia.lab import analyses, images
+from nanometrologia.lab import images, roster
+from nanometrologia.lab.analyses import MOST_WORKER_DEATHS, MOST_WORKER_LOSSES
 
 
 @pytest.fixture
@@ -62,16 +65,38 @@ def test_a_failed_analysis_says_why(bench, queued):
     assert "a.tif" in bench.get(f"/samples/{sample}/headline")["reason"]
 
 
-def test_an_image_that_keeps_ending_its_worker_fails_alone(bench, queued):
-    sample, image = queued
-    (other,) = bench.upload(sample, ("b.tif", tiff(noise())))
-    for _ in range(analyses.MOST_WORKER_DEATHS):
-        assert status(bench, image) == "queued"
+@pytest.mark.parametrize(
+    ("end", "times", "outcome"),
+    [("died", MOST_WORKER_DEATHS, "failed"), ("vanished", MOST_WORKER_LOSSES, "failed"), ("stopped", 20, "queued")],
+)
+def test_an_image_that_keeps_ending_its_worker_fails_alone(bench, end, times, outcome):
+    image, other = bench.upload(bench.sample(), ("a.tif", tiff(noise())), ("b.tif", tiff(noise(1))))
+    for _ in range(times):
+        assert status(bench, image["id"]) == "queued"
         with bench.lab.session() as db:
-            images.find(db, image).worker = "doomed"
-            db.commit()
-            analyses.count_death(db, "doomed")
-    assert (status(bench, image), status(bench, other["id"])) == ("failed", "queued")
+            images.find(db, image["id"]).worker = "doomed"
+            roster.beat(db, "doomed")
+            assert "doomed" in roster.listed(db) - roster.silent(db)
+            roster.strike(db, "doomed", end)
+            assert "doomed" not in roster.listed(db)
+    assert (status(bench, image["id"]), status(bench, other["id"])) == (outcome, "queued")
+    assert outcome == "queued" or f"ended the worker {times} times" in bench.get(f"/images/{image['id']}")["error"]
+
+
+@pytest.mark.parametrize("samples", [1, 12], ids=["one large sample", "many small ones"])
+def test_a_batch_does_not_starve_another_persons_image(bench, samples):
+    def place_in_queue(which, image_id):
+        jobs = sorted(bench.lab.queue._client.list_workflows(), key=lambda job: (job.priority, job.created_at))
+        ours = [tuple(job.input["args"][:2]) for job in jobs if job.input["args"][1] >= batch[0]["id"]]
+        return ours.index((which, image_id))
+
+    files = [(f"{n}.tif", tiff(noise(n, (64, 64)))) for n in range(12)]
+    batch = [image for n in range(samples) for image in bench.upload(bench.sample(), *files[n::samples])]
+    colleague = Bench(bench.app)
+    (single,) = colleague.upload(colleague.sample(), files[0])
+    assert place_in_queue("outlines", single["id"]) == 1
+    publish(bench.lab, single["id"], [replace(squares()[0], evidence=None)])
+    assert place_in_queue("uncertainty", single["id"]) == 2
 
 
 def test_an_empty_field_gives_a_result_of_no_particles(bench):

@@ -22,7 +22,11 @@ def new_rows(server):
     image = server.api.post(f"/samples/{sample}/images", files={"files": ("a.tif", tiff(noise()))}).json()[0]["id"]
     publish(server.lab, image, squares())
     method = server.api.post("/methods", json={"name": f"Fuzzed {sample}", "method": {}}).json()["id"]
-    return {"sample_id": sample, "image_id": image, "method_id": method, "particle_id": 1}
+    user = server.api.post("/users", json={"name": f"Fuzzed {sample}"}).json()["id"]
+    server.api.post("/account/tokens", json={"label": "Fuzzed"})
+    token = server.api.get("/account/credentials").json()[0]["id"]
+    ids = {"sample": sample, "image": image, "method": method, "particle": 1, "user": user, "credential": token}
+    return {f"{name}_id": value for name, value in ids.items()} | {"number": 1}
 
 
 def fuzz(server, operation, mode, ids):
@@ -47,7 +51,8 @@ def test_every_answer_keeps_to_the_schema(tmp_path, subtests):
     with serve(tmp_path, "--no-worker") as server:
         schema = schemathesis.openapi.from_dict(server.api.get("/openapi.json").json())
         operations, for_reading = [result.ok() for result in schema.get_all_operations()], new_rows(server)
-        assert len(operations) > 40
+        assert len(operations) > 70
+        server.api.post(f"/samples/{for_reading['sample_id']}/approvals").raise_for_status()
         for operation in operations:
             if operation.path.endswith("/example"):  # it takes no input, and seconds for each call
                 continue

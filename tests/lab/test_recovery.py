@@ -1,33 +1,16 @@
 """`kill -9` in the middle of an analysis loses nothing and doubles nothing."""
 
 import os
-import signal
-import sys
-import time
-from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 from tests.api.bench import scene, tiff
-from tests.served import TIMEOUT_S, serve
+from tests.served import children, serve, wait_until
 
 from nanometrologia.lab import images
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds the server's children in /proc")
-
-
-def children(server):
-    """Those that run our code, and not multiprocessing's own tracker."""
-    tasks = Path(f"/proc/{server.process.pid}/task").glob("*/children")
-    pids = [int(pid) for task in tasks for pid in task.read_text().split()]
-    return [pid for pid in pids if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 
 
 def row(server, image_id):
@@ -35,10 +18,10 @@ def row(server, image_id):
         return images.find(db, image_id)
 
 
-def has_ended(pid):
+def has_ended(process):
     try:
-        return ") Z " in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return True
 
 
@@ -48,16 +31,16 @@ def test_a_job_outlives_its_worker_and_then_its_server(tmp_path):
         sample = server.api.post("/samples", json={"name": "Killed"}).json()["id"]
         image = server.api.post(f"/samples/{sample}/images", files=file).json()[0]["id"]
         wait_until(lambda: row(server, image).status == "outlining")
-        os.kill(*children(server), signal.SIGKILL)
+        children(server.process)[0].kill()
         wait_until(lambda: row(server, image).worker_deaths == 1)
         wait_until(lambda: row(server, image).worker is not None)
-        (worker,) = children(server)
+        (worker,) = children(server.process)
         server.process.kill()
         wait_until(lambda: has_ended(worker))
         assert row(server, image).status != "done"
         old_link = server.sign_in_url.removeprefix(server.url)
 
-    with serve(tmp_path) as server:
+    with serve(tmp_path, worker_timeout_s=2) as server:
         assert server.wait(sample)["image_counts"]["done"] == 1
         undisturbed = server.api.post("/measure", files=file).json()
         assert server.api.get(f"/samples/{sample}/summary.json").json()["statistics"] == undisturbed["statistics"]

@@ -99,6 +99,8 @@ class ParticleDetails(BaseModel):
     outline: Outline
     model_outline: Outline | None = Field(description="Null for a particle that a person made.")
     probabilities: dict[ParticleClass, float]
+    status: Status
+    weight: float = Field(description="What it counts for in the result; 0 if it is not counted.")
     unit: Literal["nm", "px"] = Field(description="Of the sizes: pixels while the image has no scale.")
     sizes: dict[Measurand, Size]
     density: ParticleDensity | None = Field(description="Null while the image has no scale.")
@@ -113,6 +115,8 @@ def details(db: Db, image: Image, particle_id: int, measurand: Measurand) -> Par
         outline=particle.outline.tolist(),
         model_outline=original.outline.tolist() if original else None,
         probabilities=dict(zip(CLASSES, particle.probabilities.tolist(), strict=True)),
+        status=row["status"],
+        weight=row["weight"],
         unit="nm" if image.scale else "px",
         sizes={name: Size(value=row[name], u=row[f"u_{name}"]) for name in LABELS},
         density=(

@@ -25,7 +25,7 @@ class ShownParticle(Shape):
     p_fully_imaged: float
     edited: bool
     reviewed: bool = Field(description="Whether a person chose or confirmed its class.")
-    excluded: bool = Field(description="Whether an excluded region keeps it out of the result.")
+    excluded: bool = Field(description="Whether its place keeps it out of the result, whatever its class.")
     ecd_px: float
     u_rel: float | None = Field(description="The relative standard uncertainty of its ECD.")
 
@@ -113,7 +113,7 @@ def _shown(db: Db, image: Image, state: State, particle_ids: list[int]) -> list[
             p_fully_imaged=row["p_fully_imaged"],
             edited=row["edited"],
             reviewed=state.particles[row["id"]].assigned_class is not None,
-            excluded=row["status"] == "excluded_region",
+            excluded=row["status"] in ("outside_area", "excluded_region", "cut_by_frame"),
             ecd_px=row["ecd_nm"] / math.sqrt(scale.x_nm * scale.y_nm),
             u_rel=row["u_ecd_nm"] and row["u_ecd_nm"] / row["ecd_nm"],
         )
