@@ -53,5 +53,8 @@ export const percent = (fraction, decimals = 0) => withUnit(fixed(fraction == nu
 /** "1 image", "12 images". @param {number} count @param {string} noun */
 export const plural = (count, noun) => `${fixed(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** The first few of a list that may be long. @param {string[]} names */
+export const someOf = (names) => names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${fixed(names.length - 5)} more` : "");
+
 /** @param {string} iso */
 export const dateTime = (iso) => new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });

@@ -10,7 +10,7 @@ const IDLE_POLL_MS = 5000;
 
 export const sampleId = Number($("#sample-bar").dataset.sampleId);
 
-/** @param {"images" | "editor" | "review" | "results" | "charts"} page @param {import("./api.js").Query} [query] */
+/** @param {"images" | "editor" | "review" | "results" | "charts" | "audit"} page @param {import("./api.js").Query} [query] */
 export const samplePage = (page, query) => pageUrl(`samples/${sampleId}/${page}`, query);
 
 const listeners = new Set();

@@ -1,4 +1,4 @@
-/** Badges for the state of a sample and for a verdict. */
+/** Badges for the state of a sample, its approval and a verdict. */
 import { h } from "./dom.js";
 import { badge } from "./ui.js";
 
@@ -8,6 +8,10 @@ export function progressOf({ queued, outlining, refining, done }) {
   const [stage, finished] = queued + outlining ? ["Outlining", refining + done] : ["Adding uncertainty", done];
   return { stage, finished, total, share: (refining / 3 + done) / (total || 1) };
 }
+
+/** @param {any} sample */
+export const approvalBadge = ({ approved, approval_count: count }) =>
+  approved ? badge("good", `Approved, revision ${count}`) : badge("warn", "Draft", "pencil");
 
 /** @param {any} sample */
 export function statusBadge({ status, image_counts: counts }) {

@@ -96,7 +96,7 @@ export const select = ({ value, ...attributes }, options) =>
   h("select", attributes, options.map(([key, label]) => h("option", { value: key, selected: key === value }, label)));
 
 /**
- * A button that opens a list of links and commands. In `items`, "-" is a rule and false is skipped.
+ * A button that opens a list of links and commands. In `items`, "-" is a rule between groups and false is skipped.
  * @param {HTMLButtonElement} button
  * @param {({ label: string, icon?: string, href?: string, download?: boolean, run?: () => any } | "-" | false)[]} items
  */

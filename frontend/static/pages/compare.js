@@ -1,7 +1,7 @@
 /** Samples or lots side by side. The first one chosen is the reference. */
 import { api, apiUrl, latest, pageUrl } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
-import { estimateTexts, MISSING } from "../js/format.js";
+import { estimateTexts, MISSING, plural } from "../js/format.js";
 import { badge, emptyState, errorState, loadingState, select } from "../js/ui.js";
 import { measurandTitle } from "../js/vocabulary.js";
 import { chartCard, rowsOf, showNumbers } from "./chart-card.js";
@@ -57,6 +57,17 @@ const search = latest(
   (error) => fill($("#candidates"), errorState(error, search)),
 );
 
+/** What could make a difference that is not the powder's. */
+function warnings({ status, image_counts: counts, method }, reference) {
+  const differs = (...names) => names.some((name) => method[name] !== reference.method[name]);
+  return [
+    status === "running" && "Provisional: its analysis is still running",
+    counts.needs_scale > 0 && `Without ${plural(counts.needs_scale, "image")} with no scale`,
+    differs("counting_rule") && "Not the reference's counting rule",
+    differs("size_min_nm", "size_max_nm") && "Not the reference's size range",
+  ].map((text) => text && h("div", { class: "small reason" }, text));
+}
+
 function differences(comparisons) {
   const { unit, first } = comparisons[0];
   const estimate = (value) => {
@@ -66,7 +77,8 @@ function differences(comparisons) {
   const row = (sample, index) => {
     const comparison = comparisons[index - 1];
     const swatch = h("span", { class: "swatch", style: { background: COLOURS[index] } });
-    const name = h("th", { scope: "row", class: "name" }, h("div", { class: "row" }, swatch, h("div", {}, h("a", { href: pageUrl(`samples/${sample.id}/results`) }, sample.name), lotOf(sample))));
+    const link = h("a", { href: pageUrl(`samples/${sample.id}/results`) }, sample.name);
+    const name = h("th", { scope: "row", class: "name" }, h("div", { class: "row" }, swatch, h("div", {}, link, lotOf(sample), warnings(sample, shown[0]))));
     if (!comparison) return h("tr", {}, name, estimate(first), numberCell(MISSING), numberCell(MISSING), h("td", {}, badge("info", "Reference", null)), h("td"));
     const calibration = h("div", { class: "muted small" }, comparison.shared_calibration ? "The shared calibration cancels" : "No shared calibration");
     const promote = h("button", { class: "link", onclick: () => choose([sample, ...chosen.filter(({ id }) => id !== sample.id)]) }, "Make reference");
@@ -106,8 +118,9 @@ const compare = latest(
     if (chosen.length < 2) return showState(emptyState("git-compare-arrows", title, `Their curves are overlaid, and each median is set against that of the first one chosen. Up to ${COLOURS.length} at a time.`));
     if ($("#result").hidden) showState(loadingState("Comparing…"));
     const get = (path, more) => api.get(path, { measurand: measurand.value, ...more }, signal);
-    const withCurves = async (sample) => {
-      const [density, cumulative] = await Promise.all(["density", "cumulative"].map((name) => get(`/samples/${sample.id}/charts/${name}`)));
+    const withCurves = async ({ id }) => {
+      const curves = ["density", "cumulative"].map((name) => get(`/samples/${id}/charts/${name}`));
+      const [sample, density, cumulative] = await Promise.all([api.get(`/samples/${id}`, {}, signal), ...curves]);
       return { ...sample, density: density.columns, cumulative: cumulative.columns };
     };
     const pairs = chosen.slice(1).map(({ id }) => get("/compare", { first: chosen[0].id, second: id }));

@@ -26,7 +26,8 @@ function otherImages(image, others) {
   const element = h(
     "fieldset",
     { class: "others" },
-    h("legend", {}, "Also apply to images at the same magnification"),
+    h("legend", {}, "Give it to other images too"),
+    h("p", { class: "muted small" }, "Tick only those taken at the same magnification."),
     alike.length > 1 && h("label", { class: "check" }, all, `All ${plural(alike.length, "image")} of this width with ${image.scale ? "this scale or none" : "no scale"}`),
     h("div", { class: "checklist" }, others.map(entry)),
   );

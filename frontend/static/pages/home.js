@@ -1,9 +1,9 @@
 /** Home: start a sample, or find one. */
-import { api, apiUrl, latest, pageUrl } from "../js/api.js";
+import { api, apiUrl, latest, may, pageUrl } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { dateTime, estimateTexts, fixed, MISSING, plural } from "../js/format.js";
-import { statusBadge, verdictBadge } from "../js/status.js";
-import { action, dialog, emptyState, errorState, field, meanwhile, menu, select, toast } from "../js/ui.js";
+import { approvalBadge, statusBadge, verdictBadge } from "../js/status.js";
+import { action, dialog, emptyState, errorState, field, meanwhile, menu, notice, select, toast } from "../js/ui.js";
 import { detailsDialog, MAX_NAME_LENGTH } from "./sample-details.js";
 import { liveRows, numberCell, numberHead, pager, refill, table } from "./table.js";
 import { batchesOf, formOf, hasSuffix, onFilesChosen, pickFiles, stem, Uploader } from "./upload.js";
@@ -33,7 +33,10 @@ onFilesChosen(async (chosen) => {
     const sample = await api.post("/samples", { name: nameFor(chosen, batches) });
     const duplicates = [];
     uploader = new Uploader(sample.id, {
-      onImages: (images) => duplicates.push(...images.filter((image) => image.duplicate).map((image) => image.id)),
+      onImages: (images) => {
+        duplicates.push(...images.filter((image) => image.duplicate).map((image) => image.id));
+        load();
+      },
       onDone: () => {
         uploader = null;
         location.assign(pageUrl(`samples/${sample.id}/images`, { twice: duplicates }));
@@ -65,7 +68,10 @@ async function toggleArchived(sample) {
 const remove = (sample) =>
   dialog({
     title: `Delete “${sample.name}”?`,
-    body: h("p", {}, `Its ${plural(sample.image_counts.total, "image")}, every edit and the result go for good. To only hide it, archive it instead.`),
+    body: [
+      h("p", {}, `Its ${plural(sample.image_counts.total, "image")}, every edit and the result go for good. To only hide it, archive it instead.`),
+      sample.approval_count > 0 && notice("warn", `It has ${plural(sample.approval_count, "approved revision")}, which cannot be brought back.`),
+    ],
     confirm: "Delete",
     danger: true,
     submit: () => api.delete(`/samples/${sample.id}`).then(load),
@@ -75,13 +81,13 @@ function row(sample) {
   const { headline, image_counts: counts } = sample;
   const median = estimateTexts(headline?.d50, "nm");
   const landing = headline?.d50 && sample.status === "done" && !counts.needs_scale ? "results" : "images";
-  const actions = menu(h("button", { class: "quiet square", "aria-label": `Actions for ${sample.name}` }, icon("ellipsis")), [
-    { label: "Rename…", icon: "pencil", run: () => detailsDialog({ title: "Sample details", confirm: "Save", sample, submit: (values) => change(sample, values) }) },
+  const actions = menu(h("button", { class: "quiet square", "data-key": "actions", "aria-label": `Actions for ${sample.name}` }, icon("ellipsis")), [
+    may("analyst") && { label: "Rename…", icon: "pencil", run: () => detailsDialog({ title: "Sample details", confirm: "Save", sample, submit: (values) => change(sample, values) }) },
     { label: "Compare with others", icon: "git-compare-arrows", href: pageUrl("compare", { sample: sample.id }) },
     { label: "Download its archive", icon: "download", href: apiUrl(`/samples/${sample.id}/archive.zip`), download: true },
     "-",
-    { label: sample.archived ? "Restore" : "Archive", icon: sample.archived ? "archive-restore" : "archive", run: () => toggleArchived(sample) },
-    { label: "Delete…", icon: "trash-2", run: () => remove(sample) },
+    may("analyst") && { label: sample.archived ? "Restore" : "Archive", icon: sample.archived ? "archive-restore" : "archive", run: () => toggleArchived(sample) },
+    may(sample.approval_count ? "admin" : "analyst") && { label: "Delete…", icon: "trash-2", run: () => remove(sample) },
   ]);
   return h(
     "tr",
@@ -89,10 +95,10 @@ function row(sample) {
     h(
       "th",
       { scope: "row", class: "name" },
-      h("a", { href: pageUrl(`samples/${sample.id}/${landing}`) }, sample.name),
+      h("a", { "data-key": "name", href: pageUrl(`samples/${sample.id}/${landing}`) }, sample.name),
       h("div", { class: "muted small" }, [sample.lot && `Lot ${sample.lot}`, dateTime(sample.created_at)].filter(Boolean).join(" · ")),
     ),
-    h("td", {}, statusBadge(sample)),
+    h("td", {}, sample.approved ? approvalBadge(sample) : statusBadge(sample)),
     numberCell(fixed(counts.total)),
     numberCell(headline?.d50 ? fixed(headline.counted) : MISSING),
     numberCell(h("strong", {}, median.value), headline?.d50 && h("div", { class: "muted small" }, median.interval)),
@@ -112,7 +118,7 @@ let timer;
 function emptyList(q, archived) {
   if (q) return emptyState("search", "No match", `No ${archived ? "archived " : ""}sample matches “${q}”.`);
   if (archived) return emptyState("archive", "Nothing is archived", "Archiving hides a sample from the list and keeps everything in it.");
-  return h("p", { class: "muted none-yet" }, "No samples yet. Yours will be listed here with their results.");
+  return h("p", { class: "muted none-yet" }, "No samples yet. They will be listed here with their results.");
 }
 
 const load = latest(

@@ -1,7 +1,7 @@
 /** A sample's images: upload, progress, scale and analysed area. */
-import { api, apiUrl, latest } from "../js/api.js";
+import { api, apiUrl, latest, may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
-import { fixed, MISSING, plural } from "../js/format.js";
+import { fixed, MISSING, plural, someOf } from "../js/format.js";
 import { refreshSample, sampleId, samplePage, watchSample } from "../js/sample.js";
 import { progressOf } from "../js/status.js";
 import { action, badge, dialog, emptyState, errorState, menu, notice, toast } from "../js/ui.js";
@@ -31,7 +31,11 @@ const command = (work) => async () => {
   await work();
   await Promise.all([refreshSample(), load()]);
 };
-const button = (label, work, attributes = {}) => h("button", { "data-key": label, ...attributes, onclick: action(command(work)) }, label);
+const button = (label, work, attributes = {}) =>
+  may("analyst") && h("button", { "data-key": label, ...attributes, onclick: action(command(work)) }, label);
+
+/** A fact that a click corrects. For a viewer it is only text. */
+const correctable = (text, what, work) => button(text, work, { class: "link", title: `Correct the ${what}`, "data-key": what }) || text;
 
 const importInto = async (targets) => importOutlines(targets, (await api.get("/about")).import_suffixes);
 
@@ -60,36 +64,38 @@ function actionsOf(image) {
   const save = (label, file) => ({ label, icon: "download", run: () => download(apiUrl(`${path}/${file}`), file) });
   const busy = ["queued", "outlining", "refining"].includes(image.status);
   const toggle = image.excluded ? ["Include in the result", "eye", "include_image"] : ["Exclude from the result", "eye-off", "exclude_image"];
-  const readable = [
+  const changes = [
     busy ? item("Cancel the analysis", "ban", () => api.post(`${path}/cancel`)) : item("Analyse again…", "refresh-cw", () => analyseAgain(image)),
     item("Import outlines…", "upload", () => importInto([image])),
     image.imported_from && item("Use the model's outlines", "rotate-ccw", () => api.post(`${path}/analyses`, { use_model: true })),
     image.has_outlines && item(toggle[0], toggle[1], () => api.post(`${path}/edits`, { kind: toggle[2] })),
     image.scale_corrected && item("Use the file's own scale", "rotate-ccw", () => api.delete(`${path}/scale`)),
     image.area_corrected && item("Use the file's own area", "rotate-ccw", () => api.delete(`${path}/area`)),
-    "-",
+  ];
+  const files = [
     image.has_outlines && save("Overlay (PNG)", "overlay.png"),
     image.has_outlines && save("ImageJ ROIs (ZIP)", "rois.zip"),
     image.has_outlines && save("Label image (TIFF)", "labels.tif"),
     { label: "Original file", icon: "download", href: apiUrl(`${path}/original`), download: true },
-    "-",
   ];
-  const opener = h("button", { class: "quiet square", "aria-label": `Actions for ${image.name}` }, icon("ellipsis"));
-  return menu(opener, [...(image.status === "refused" ? [] : readable), item("Remove…", "trash-2", () => remove(image))]);
+  const removal = item("Remove…", "trash-2", () => remove(image));
+  const opener = h("button", { class: "quiet square", "data-key": "actions", "aria-label": `Actions for ${image.name}` }, icon("ellipsis"));
+  if (image.status === "refused") return may("analyst") && menu(opener, [removal]);
+  return menu(opener, may("analyst") ? [...changes, "-", ...files, "-", removal] : files);
 }
 
 const aside = (text) => text && h("div", { class: "muted small" }, text);
 
 function scaleCell(image) {
   const ask = () => scaleDialog(image, images);
-  if (!image.scale) return image.needs_scale ? [button("Set the scale", ask, { class: "primary" }), aside(image.doubt)] : MISSING;
-  return [button(scaleText(image.scale), ask, { class: "link", title: "Correct the scale" }), aside(image.scale.source)];
+  if (!image.scale) return image.needs_scale ? [button("Set the scale", ask, { class: "primary", "data-key": "scale" }) || MISSING, aside(image.doubt)] : MISSING;
+  return [correctable(scaleText(image.scale), "scale", ask), aside(image.scale.source)];
 }
 
 function areaCell(image) {
   if (!image.area) return MISSING;
   const { left, top, right, bottom, source } = image.area;
-  return [button(`${right - left} × ${bottom - top} px`, () => areaDialog(image), { class: "link", title: "Correct the analysed area" }), aside(source)];
+  return [correctable(`${right - left} × ${bottom - top} px`, "analysed area", () => areaDialog(image)), aside(source)];
 }
 
 /** The thumbnail, with what is not analysed dimmed. */
@@ -111,7 +117,7 @@ function row(image) {
     image.imported_from && `Outlines from ${image.imported_from}`,
     ...image.notes,
   ];
-  const name = h("div", {}, h(href ? "a" : "span", { href }, image.name), remarks.map(aside), image.error && h("div", { class: "small problem" }, image.error));
+  const name = h("div", {}, h(href ? "a" : "span", { href, "data-key": "name" }, image.name), remarks.map(aside), image.error && h("div", { class: "small problem" }, image.error));
   const settings = [detector, voltage, distance && `WD ${distance}`, magnification].filter(Boolean).join(" · ");
   const retry = ["failed", "cancelled"].includes(image.status) && button("Retry", () => api.post(`/images/${image.id}/analyses`, {}), { class: "link" });
   let status = badge(...STATUSES[image.status]);
@@ -123,7 +129,7 @@ function row(image) {
     h("th", { scope: "row", class: "name" }, h("div", { class: "row" }, h("a", { href, tabindex: -1, "aria-hidden": true }, thumbnail(image)), name)),
     h("td", { class: "fact" }, scaleCell(image)),
     h("td", { class: "fact" }, areaCell(image)),
-    h("td", { class: "fact" }, [instrument, date].filter(Boolean).join(" · ") || (!settings && MISSING), aside(settings)),
+    h("td", { class: "fact" }, instrument || (!settings && MISSING), " ", h("span", { class: "muted small tight" }, date), aside(settings)),
     numberCell(image.has_outlines ? fixed(image.particle_count) : MISSING),
     h("td", { class: "progress" }, h("div", { class: "row" }, status, retry)),
     numberCell(actionsOf(image)),
@@ -141,7 +147,9 @@ function notices() {
   ];
   const link = (page, label, style) => h("a", { class: `button ${style}`, href: samplePage(page) }, label);
   const ready = images.some((image) => image.status === "done" && image.scale && !image.excluded);
+  const refused = images.filter((image) => image.status === "refused").map((image) => image.name);
   return [
+    refused.length > 0 && notice("bad", `${plural(refused.length, "file")} could not be read: ${someOf(refused)}. The table says why.`),
     counts.needs_scale > 0 &&
       notice("warn", `${plural(counts.needs_scale, "image")} cannot be measured without a scale. Type the pixel size, or draw along the scale bar.`, button("Give a scale", firstUnscaled)),
     status === "running" && notice("info", progress, button("Cancel the analysis", () => api.post(`/samples/${sampleId}/cancel`))),
@@ -151,7 +159,7 @@ function notices() {
   ];
 }
 
-const noteDuplicates = (names) => names.length && toast(`Uploaded twice and counted once: ${names.join(", ")}.`);
+const noteDuplicates = (names) => names.length && toast(`Uploaded twice and counted once: ${someOf(names)}.`);
 
 /** Other pages link here to ask for a scale, or to tell of duplicates. */
 function followLink() {
@@ -159,7 +167,7 @@ function followLink() {
   const named = (name) => images.filter((image) => query.getAll(name).includes(String(image.id)));
   history.replaceState(null, "", location.pathname);
   noteDuplicates(named("twice").map((image) => image.name));
-  for (const image of named("scale")) action(command(() => scaleDialog(image, images)))();
+  if (may("analyst")) for (const image of named("scale")) action(command(() => scaleDialog(image, images)))();
 }
 
 const rows = liveRows(row);
@@ -173,7 +181,7 @@ const load = latest(
     $("#details").textContent = $("#details").title = [sample.lot && `Lot ${sample.lot}`, sample.notes].filter(Boolean).join(" · ");
     $("#import").hidden = !images.some((image) => image.area);
     refill($("#notices"), notices());
-    if (!images.length) fill($("#images"), emptyState("images", "No images yet", "Drop this sample's images anywhere on the page. The analysis starts at once."));
+    if (!images.length) fill($("#images"), emptyState("images", "No images yet", may("analyst") && "Drop this sample's images anywhere on the page. The analysis starts at once."));
     else if (!list.isConnected) fill($("#images"), list);
     if (location.search) followLink();
   },

@@ -1,5 +1,5 @@
 /** The form for a method, be it a saved one or a sample's own. Relative terms are typed as percentages. */
-import { api } from "../js/api.js";
+import { api, may } from "../js/api.js";
 import { fill, h } from "../js/dom.js";
 import { dialog, field, select } from "../js/ui.js";
 import { MEASURANDS } from "../js/vocabulary.js";
@@ -79,8 +79,12 @@ function methodFrom(values) {
   return method;
 }
 
+/** What a viewer gets in place of a form. @param {string} title @param {any} method */
+const readOnlyDialog = (title, method) => dialog({ title, wide: true, body: h("fieldset", { disabled: true }, methodFields(method)) });
+
 /** @param {{ id?: number, name: string, method: any }} saved Without an id, a new one is made. */
 export function savedMethodDialog({ id, name, method }) {
+  if (!may("analyst")) return readOnlyDialog(name, method);
   return dialog({
     title: id ? "Edit the method" : "New method",
     wide: true,
@@ -95,6 +99,7 @@ export function savedMethodDialog({ id, name, method }) {
 
 /** @param {any} sample */
 export async function sampleMethodDialog(sample) {
+  if (!may("analyst")) return readOnlyDialog("This sample's method", sample.method);
   const [saved, standard] = await Promise.all([api.get("/methods"), api.get("/methods/default")]);
   const starts = [{ name: `Its present settings${sample.method_name ? ` (${sample.method_name})` : ""}`, method: sample.method }, { name: "Default", method: standard }, ...saved];
   let changed = false;

@@ -1,5 +1,5 @@
 /** The laboratory's saved methods. */
-import { api, latest } from "../js/api.js";
+import { api, latest, may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { MISSING, withUnit } from "../js/format.js";
 import { action, dialog, emptyState, errorState, menu } from "../js/ui.js";
@@ -51,7 +51,7 @@ function row(saved) {
     term(method.edge_position_u_nm, "nm"),
     term(scaled(method.preparation_u_rel, 100), "%"),
     h("td", {}, method.limit ? limitText(method.limit) : MISSING),
-    numberCell(actions),
+    numberCell(may("analyst") && actions),
   );
 }
 

@@ -65,6 +65,7 @@ export async function plot(element, { traces, x = {}, y = {}, layout }) {
   const common = {
     font: { family: token("font"), size: 11.5, color: token("muted") },
     margin: { l: 16, r: 16, t: 8, b: 16 },
+    uirevision: `${x.title} ${y.title}`, // New numbers on the same axes keep the zoom and the legend's choices.
     showlegend: false,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     hoverlabel: { bgcolor: token("night"), bordercolor: token("night"), font: { family: token("font"), color: "white" } },

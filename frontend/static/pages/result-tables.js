@@ -70,7 +70,7 @@ export function budgetTable(summary, measurand, statistic, editMethod) {
   const text = (u) => withUnit(fixed(u == null ? null : factor * u, decimals), unit);
   const row = ([term, u]) => {
     const { label, meaning, entered } = TERMS[term];
-    const enter = entered && h("button", { class: "link", "data-key": term, "aria-label": `Enter the ${label.toLowerCase()} term`, onclick: editMethod }, "Enter it");
+    const enter = entered && h("button", { class: "link analyst-only", "data-key": term, "aria-label": `Enter the ${label.toLowerCase()} term`, onclick: editMethod }, "Enter it");
     const cells = u == null ? [h("td", { class: "number muted" }, "not evaluated"), h("td", {}, enter)] : [numberCell(text(u)), shareCell(estimate.u ? (u / estimate.u) ** 2 : 0)];
     return h("tr", {}, rowHead(label, " ", h("span", { class: "muted small meaning" }, meaning)), cells);
   };

@@ -2,6 +2,7 @@
 import { api, apiUrl } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { refreshSample, sampleId } from "../js/sample.js";
+import { approvalBadge } from "../js/status.js";
 import { action, menu, select } from "../js/ui.js";
 import { download } from "./download.js";
 import { FIGURES } from "./figures.js";
@@ -72,6 +73,7 @@ async function load(changed) {
   $("#method-name").textContent = sample.method_name ? `Method: ${sample.method_name}` : "Method";
   $("#precision").textContent = summary.precision?.message.text ?? "Too few particles are counted to give any statistic.";
   $("#provenance").textContent = `NanoMetrologIA ${version} · model ${model.name} (${model.checksum.slice(0, 12)})`;
+  fill($("#approval"), approvalBadge(sample));
   fill($("#figures"), figures(summary));
   showStatistics(statistic);
   fill($("#caveats"), caveats(summary));

@@ -17,18 +17,35 @@ export function table(heads, rows) {
 }
 
 /**
- * A table body that redraws only the rows whose item changed, so that polling leaves focus and open menus alone.
- * @param {(item: any) => Element} rowOf
+ * A table body that redraws only the rows whose item changed. Polling thus leaves the others alone; a row that is
+ * redrawn keeps the focus by `data-key`, and one whose menu is open waits until it closes.
+ * @param {(item: any) => Element} rowOf Items have an `id`.
  */
 export function liveRows(rowOf) {
   const body = h("tbody");
+  /** @type {Map<number, { row: Element, drawn: string }>} */
   let shown = new Map();
-  const update = (items) => {
-    const next = new Map(items.map((item) => JSON.stringify(item)).map((key, index) => [key, shown.get(key) ?? rowOf(items[index])]));
-    for (const [key, row] of shown) if (!next.has(key)) row.remove();
-    [...next.values()].forEach((row, index) => body.children[index] === row || body.insertBefore(row, body.children[index] ?? null));
+  let items = [];
+
+  function current(item) {
+    const [old, drawn] = [shown.get(item.id), JSON.stringify(item)];
+    if (!old) return { row: rowOf(item), drawn };
+    if (old.drawn === drawn || old.row.querySelector(":popover-open")) return old;
+    const { className, children } = rowOf(item);
+    old.row.className = className;
+    refill(old.row, [...children]);
+    return { row: old.row, drawn };
+  }
+
+  function update(newItems) {
+    items = newItems;
+    const next = new Map(items.map((item) => [item.id, current(item)]));
+    for (const [id, { row }] of shown) if (!next.has(id)) row.remove();
+    [...next.values()].forEach(({ row }, index) => body.children[index] === row || body.insertBefore(row, body.children[index] ?? null));
     shown = next;
-  };
+  }
+
+  body.addEventListener("toggle", () => update(items), { capture: true });
   return { body, update };
 }
 

@@ -1,7 +1,7 @@
 /** The drop zone: choosing files, and sending them one image at a time. */
-import { api, ApiError, apiUrl } from "../js/api.js";
+import { api, ApiError, apiUrl, may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
-import { plural } from "../js/format.js";
+import { plural, someOf } from "../js/format.js";
 import { action, notice, toast } from "../js/ui.js";
 
 /** @typedef {{ file: File, folder: string }} Chosen `folder` is "" for a file that was chosen by itself. */
@@ -29,6 +29,7 @@ async function walk(entry) {
 
 /** Call `take` with whatever is dropped on the page or chosen by the zone's buttons. @param {(chosen: Chosen[]) => any} take */
 export function onFilesChosen(take) {
+  if (!may("analyst")) return;
   const hand = async (chosen) => {
     $("#drop").ariaBusy = "true";
     await chosen.then(take).catch((error) => toast(error.message, { error: true }));
@@ -43,6 +44,8 @@ export function onFilesChosen(take) {
       hand(Promise.resolve(chosen));
     });
   }
+  // A browser offers the page's own pictures as files too, so a slip of the mouse would upload a thumbnail.
+  addEventListener("dragstart", (event) => event.target instanceof HTMLImageElement && event.preventDefault());
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
@@ -129,6 +132,7 @@ export class Uploader {
       this.#show();
       try {
         const images = await this.#send(batch);
+        if (!images.length) toast(`${batch[0].name} is kept as a side file, but no image here has its name yet.`);
         this.events.onImages?.(images);
       } catch (error) {
         this.#failures.push({ batch, message: error.message });
@@ -167,10 +171,9 @@ export class Uploader {
       if (!this.#progress.isConnected) fill(panel, this.#progress);
       return;
     }
-    const reasons = [...Map.groupBy(this.#failures, ({ message }) => message)].map(([message, failures]) => {
-      const names = failures.slice(0, 5).map(({ batch }) => batch[0].name);
-      return h("p", {}, `${names.join(", ")}${failures.length > 5 ? ", …" : ""}: ${message}`);
-    });
+    const reasons = [...Map.groupBy(this.#failures, ({ message }) => message)].map(([message, failures]) =>
+      h("p", {}, `${someOf(failures.map(({ batch }) => batch[0].name))}: ${message}`),
+    );
     const retry = action(() => this.add(this.#failures.splice(0).map(({ batch }) => batch)));
     const skip = () => ((this.#failures = []), this.#show());
     const summary = h("strong", {}, `${plural(this.#failures.length, "file")} not uploaded`);
