@@ -3,7 +3,8 @@
 python -m benchmarks.editor [crowded] [huge-image] [huge-sample]
 
 The particles are discs with a vertex in every pixel, put in place of the model's output; edits use the real models.
-Times run on the page's own clock, from the mouse or key event to the frame that shows the server's answer.
+Times run on the page's own clock, from the mouse or key event to the frame that shows the server's answer. The
+targets hold for the first case; the others must stay usable.
 """
 
 import shutil
@@ -21,19 +22,31 @@ from tests.browser.editor.staging import Disc, scattered, stage
 from tests.served import Served, serve
 
 REPEATS = 5
+PAUSE_MS = 300
+"""Before a key, as even a quick person leaves."""
 CASES = {
     "crowded": ("2,000 outlines, 2048 x 1536", 1, 2000, 2048, 1536),
     "huge-image": ("10,000 outlines, 8192 x 8192", 1, 10_000, 8192, 8192),
     "huge-sample": ("100,000 particles in 50 images", 50, 2000, 2048, 1536),
 }
+TARGETS = {"Usable": 1000, "Panning": 30, "Edit": 150, "Result": 1000}
+"""By a row's first word. A time must stay below its target, and a frame rate above."""
 PROBE = Path(__file__).with_name("editor_probe.js")
 
 Figures = dict[str, list[float]]
 
 
-def time_opening(editor: Editor, figures: Figures, label: str) -> None:
-    editor.page.goto(f"/samples/{editor.sample_id}/editor", wait_until="commit")
+def time_opening(editor: Editor, figures: Figures, label: str, name: str = "editor") -> None:
+    editor.page.goto(f"/samples/{editor.sample_id}/{name}", wait_until="commit")
     figures[label].append(editor.page.evaluate("probe.usable()"))
+
+
+def time_keys(editor: Editor, figures: Figures, label: str, keys: str, *, with_sizes: bool = False) -> None:
+    for key in keys:
+        editor.page.wait_for_timeout(PAUSE_MS)
+        editor.page.evaluate("sizes => probe.watchKey(sizes)", with_sizes)
+        editor.press(key)
+        figures[label].append(editor.page.evaluate("probe.view()"))
 
 
 def time_panning(editor: Editor, figures: Figures, label: str) -> None:
@@ -51,28 +64,28 @@ def time_panning(editor: Editor, figures: Figures, label: str) -> None:
 def time_edits(editor: Editor, figures: Figures, discs: list[Disc]) -> None:
     def timed(label: str) -> None:
         shown_ms, result_ms = editor.page.evaluate("probe.edit()")
-        figures[f"{label} (ms)"].append(shown_ms)
-        figures["The sample's result after an edit (ms)"].append(result_ms)
+        figures[f"Edit shown: {label} (ms)"].append(shown_ms)
+        figures["Result of the sample after an edit (ms)"].append(result_ms)
 
     outlined = (disc for disc in discs if disc.outlined)
     for missed in (disc for disc in discs if not disc.outlined):
         editor.press("a")
         editor.click((missed.x, missed.y))
-        timed("Click to outline")
+        timed("click to outline")
         editor.press("4")
-        timed("Set a class")
+        timed("set a class")
         editor.press("Delete")
-        timed("Delete")
+        timed("delete")
         editor.press("Control+z")
-        timed("Undo")
+        timed("undo")
         disc = next(outlined)
         editor.press("Escape", "s")
         editor.drag((disc.x, disc.y - 1.1 * disc.radius), (disc.x, disc.y + 1.1 * disc.radius))
-        timed("Split")
+        timed("split")
         disc = next(outlined)
         editor.press("Escape", "b")
         editor.drag((disc.x, disc.y), (disc.x + disc.radius, disc.y))
-        timed("Brush")
+        timed("brush")
 
 
 def measure(browser: Browser, served: Served, images: int, count: int, width: int, height: int) -> Figures:
@@ -88,16 +101,33 @@ def measure(browser: Browser, served: Served, images: int, count: int, width: in
     context.request.get(served.sign_in_url)
     context.add_init_script(path=PROBE)
     editor = Editor(context.new_page(), sample_id, image_ids[0])
-    time_opening(editor, figures, "Usable, nothing cached (ms)")
+    time_opening(editor, figures, "Usable with nothing cached (ms)")
     for _ in range(REPEATS):
-        time_opening(editor, figures, "Usable, opened again (ms)")
+        time_opening(editor, figures, "Usable when opened again (ms)")
     editor.page.locator("#headline-d50").wait_for()
     time_panning(editor, figures, "Panning the whole image (frames/s)")
-    editor.press("0", *["+"] * (2 if width < 4096 else 4))
-    time_panning(editor, figures, "Panning, zoomed in (frames/s)")
+    editor.press("0")
+    time_keys(editor, figures, "Zoom by a step (ms)", "+" * (3 if width < 4096 else 5))
+    time_panning(editor, figures, "Panning when zoomed in (frames/s)")
     time_edits(editor, figures, discs)
+    time_keys(editor, figures, "Select a particle and see its sizes (ms)", "." * REPEATS, with_sizes=True)
+    time_opening(editor, figures, "Review: the first particle (ms)", "review")
+    time_keys(editor, figures, "Review: the next particle (ms)", "2" * REPEATS)
     context.close()
     return figures
+
+
+def cell(label: str, values: list[float]) -> str:
+    worst = min(values) if "frames/s" in label else max(values)
+    return f"{statistics.median(values):.0f}" + (f" ({worst:.0f})" if len(values) > 1 else "")
+
+
+def verdict(label: str, crowded: Figures | None) -> str:
+    if not (target := TARGETS.get(label.split()[0])) or not crowded:
+        return ""
+    median = statistics.median(crowded[label])
+    sign, met = ("≥", median >= target) if "frames/s" in label else ("≤", median <= target)
+    return f"{sign} {target}: {'met' if met else 'MISSED'}"
 
 
 def main(names: list[str]) -> None:
@@ -107,15 +137,14 @@ def main(names: list[str]) -> None:
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        columns = {CASES[name][0]: measure(browser, served, *CASES[name][1:]) for name in names}
+        columns = {name: measure(browser, served, *CASES[name][1:]) for name in names}
         browser.close()
 
-    def cell(values: list[float]) -> str:
-        return f"{statistics.median(values):.0f}" + (f" ({max(values):.0f})" if len(values) > 1 else "")
-
-    print("| Median (worst) | " + " | ".join(columns) + " |\n|---|" + "---|" * len(columns))
-    for label in next(iter(columns.values())):
-        print(f"| {label} | " + " | ".join(cell(figures[label]) for figures in columns.values()) + " |")
+    print("| Median (worst) | Target |", *(f"{CASES[name][0]} |" for name in names))
+    print("|---" * (len(names) + 2) + "|")
+    for label in columns[names[0]]:
+        cells = (f"{cell(label, figures[label])} |" for figures in columns.values())
+        print(f"| {label} | {verdict(label, columns.get('crowded'))} |", *cells)
 
 
 if __name__ == "__main__":

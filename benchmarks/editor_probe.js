@@ -12,9 +12,10 @@
   for (const type of ["pointerup", "keydown"]) addEventListener(type, (event) => (input = event.timeStamp), true);
 
   let edit = null;
+  let view = null;
   let frames = [];
-  const usable = new Promise((done) => addEventListener("DOMContentLoaded", done)).then(async () => {
-    const [{ on, state }, { map }, { editListeners }] = await Promise.all(["store", "viewer", "edits"].map(load));
+  const loaded = new Promise((done) => addEventListener("DOMContentLoaded", done)).then(async () => {
+    const [{ state }, { map }, { editListeners }] = await Promise.all(["store", "viewer", "edits"].map(load));
     const headline = document.querySelector("#headline");
     editListeners.add((_, saved) => {
       const start = input;
@@ -25,11 +26,17 @@
       });
     });
     map.on("postrender", () => frames.push(performance.now()));
-    if (!state.particles.size) await new Promise((done) => on("outlines", done));
-    // With every tile in view loaded, and the outlines painted.
-    await new Promise((done) => (map.once("rendercomplete", done), map.render()));
-    return drawn();
+    return { state, map };
   });
+
+  /** The time at which every tile in view is loaded and the outlines are painted. */
+  async function complete() {
+    const { state, map } = await loaded;
+    await until(() => state.particles.size && !state.covered);
+    await new Promise((done) => (map.once("rendercomplete", done), map.render()));
+    return performance.now();
+  }
+  const usable = complete();
 
   window.probe = {
     usable: () => usable,
@@ -38,6 +45,15 @@
       edit = null;
       return last;
     },
+    /** Time the next key until the view is complete and, with `sizes`, the selected particle's have arrived. */
+    watchKey(sizes) {
+      view = new Promise((done) => addEventListener("keydown", () => setTimeout(done), { once: true })).then(async () => {
+        const [start, { state }] = [input, await loaded];
+        const end = await complete();
+        return (sizes ? await until(() => state.details) : end) - start;
+      });
+    },
+    view: () => view,
     countFrames: () => void (frames = []),
     frameRate: () => (1000 * (frames.length - 1)) / (frames.at(-1) - frames[0]),
   };

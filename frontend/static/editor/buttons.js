@@ -15,8 +15,11 @@ const updates = [];
 export function commandButton(name, className = "quiet square", content = undefined) {
   const command = COMMANDS[name];
   const key = keyName(command.keys[0]);
+  const plain = !content;
   content ??= [icon(command.icon), !className.includes("square") && [h("span", {}, command.label), h("kbd", {}, key)]];
   const button = h("button", { class: className, "aria-label": command.label, onclick: () => command.run() }, content);
+  // A button with content of its own says something to a viewer too.
+  if (command.edits && plain) button.classList.add("analyst-only");
   const update = () => {
     button.disabled = !isEnabled(command);
     button.title = `${command.hint?.() ?? command.label} (${key})`;
@@ -27,4 +30,4 @@ export function commandButton(name, className = "quiet square", content = undefi
   return button;
 }
 
-on(["images", "opened", "outlines", "selection", "appearance", "contrast", "tool", "outbox"], () => updates.forEach((update) => update()));
+on(["images", "cover", "opened", "outlines", "selection", "appearance", "contrast", "tool", "outbox"], () => updates.forEach((update) => update()));

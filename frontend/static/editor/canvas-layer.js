@@ -1,26 +1,35 @@
 /**
- * A layer of outlines, painted on a canvas that OpenLayers slides and scales while the view moves.
+ * A layer of outlines, painted on a canvas a little larger than the view, which slides and scales while the view moves.
  *
  * They are painted straight from the API's arrays, with as many vertices as the zoom can show, and after an edit only
  * where something changed: a vector layer would rebuild its drawing instructions for thousands of features.
  */
-import { createEmpty, extend, ImageCanvas, ImageLayer, intersects } from "../vendor/ol.js";
+import { h } from "../js/dom.js";
+import { buffer, createEmpty, extend, getIntersection, ImageLayer as Layer, intersects } from "../vendor/ol.js";
+import { state } from "./store.js";
 import { flipBox, map } from "./viewer.js";
 
-/** @typedef {{ xy: number[], box: import("./store.js").Box }} Shape Replaced, never changed in place. */
+const containsExtent = (a, b) => a[0] <= b[0] && a[1] <= b[1] && a[2] >= b[2] && a[3] >= b[3];
+
+/** @typedef {import("./store.js").Box} Box */
+/** @typedef {{ frame: Box, resolution: number, pixelRatio: number }} Sheet What the canvas covers, and how finely. */
+/** @typedef {{ xy: number[], box: Box }} Shape Replaced, never changed in place. */
 /**
  * @typedef {object} Look
  * @property {[string, number][]} lines Colours and widths, from the bottom up. Width 0 is one pixel of the device.
  * @property {number[]} [dash]
  * @property {string} [fill]
  * @property {number} [alpha]
+ * @property {boolean} [marked] With a bracket at each corner of its box.
  */
 
 /** With more outlines than this in view, a look should be one solid line of width 0, which is many times faster. */
 const CROWD = 500;
 /** In pixels of the screen. */
 const SHORTEST_EDGE = 2;
-const WIDEST_LINE = 6;
+const BRACKET = 6;
+const OVERHANG = 10;
+const SPARE = 200;
 const FILL_ALPHA = 0.22;
 
 /** @param {CanvasRenderingContext2D} context @param {number[]} xy @param {number[]} corner @param {number} resolution */
@@ -33,6 +42,18 @@ function trace(context, xy, [left, top], resolution) {
     if (Math.abs(x - lastX) + Math.abs(y - lastY) >= SHORTEST_EDGE) context.lineTo((lastX = x), (lastY = y));
   }
   context.closePath();
+}
+
+/** Add to the path. @param {CanvasRenderingContext2D} context @param {Box} box @param {Box} frame @param {number} resolution */
+function traceBrackets(context, box, frame, resolution) {
+  const edges = box.map((edge, i) => (edge - frame[i % 2]) / resolution);
+  for (const [across, down] of [[0, 1], [2, 1], [0, 3], [2, 3]]) {
+    const [dx, dy] = [(across - 1) * BRACKET, (down - 2) * BRACKET];
+    const [x, y] = [edges[across] + dx, edges[down] + dy];
+    context.moveTo(x - 1.5 * dx, y);
+    context.lineTo(x, y);
+    context.lineTo(x, y - 1.5 * dy);
+  }
 }
 
 /** @param {CanvasRenderingContext2D} context @param {Look} look @param {number} pixelRatio */
@@ -59,51 +80,82 @@ function changedBox(...paintings) {
   return box;
 }
 
+/** A box in whole pixels of the device, rounded outwards. @param {Box} box @param {Sheet} sheet */
+const onDevice = (box, { frame, resolution, pixelRatio }) =>
+  box.map((edge, i) => (i < 2 ? Math.floor : Math.ceil)(((edge - frame[i % 2]) * pixelRatio) / resolution));
+
+/** Paint one box afresh. @param {CanvasRenderingContext2D} context @param {Sheet} sheet @param {Box} stale @param {[Shape, Look][]} looks */
+function patch(context, sheet, stale, looks) {
+  const { frame, resolution, pixelRatio } = sheet;
+  const [left, top, right, bottom] = onDevice(buffer(stale, OVERHANG * resolution), sheet);
+  context.save();
+  context.beginPath();
+  context.rect(left, top, right - left, bottom - top);
+  context.clip();
+  context.clearRect(left, top, right - left, bottom - top);
+  context.scale(pixelRatio, pixelRatio);
+  context.lineJoin = "round";
+  const reach = buffer(stale, (2 * OVERHANG + 1) * resolution);
+  for (const [{ xy, box }, look] of looks) {
+    if (!intersects(box, reach)) continue;
+    trace(context, xy, frame, resolution);
+    if (look.marked) traceBrackets(context, box, frame, resolution);
+    paint(context, look, pixelRatio);
+  }
+  context.restore();
+}
+
+/** The part of the image within some pixels of a view. @param {Sheet} view @param {number} spare */
+const imageNear = ({ frame, resolution }, spare) =>
+  getIntersection([0, 0, state.image.width, state.image.height], buffer(frame, spare * resolution));
+
 /**
  * Add a layer to the map. Returns the function that brings it up to date.
  * @param {() => any[]} shapes
  * @param {(shape: any, crowded: boolean) => Look} lookOf
  */
 export function canvasLayer(shapes, lookOf) {
-  const canvas = document.createElement("canvas");
-  const context = canvas.getContext("2d");
-  let painted = { view: "", looks: new Map() };
+  const canvas = h("canvas", { style: { position: "absolute", transformOrigin: "0 0", willChange: "transform" } });
+  /** @type {Sheet | null} */
+  let sheet = null;
+  /** @type {Map<Shape, string>} */
+  let painted = new Map();
+  let outdated = true;
 
-  const canvasFunction = (extent, resolution, pixelRatio, size) => {
-    const frame = flipBox(extent);
-    const inView = shapes().filter(({ box }) => intersects(box, frame));
-    const looks = inView.map((shape) => lookOf(shape, inView.length > CROWD));
+  /** A blank canvas whose pixels lie on those of the screen. @param {Sheet} view */
+  function startSheet(view) {
+    const box = onDevice(buffer(imageNear(view, SPARE), OVERHANG * view.resolution), view);
+    sheet = { ...view, frame: box.map((edge, i) => view.frame[i % 2] + (edge * view.resolution) / view.pixelRatio) };
+    [canvas.width, canvas.height] = [box[2] - box[0], box[3] - box[1]];
+    [painted, outdated] = [new Map(), true];
+  }
+
+  function update() {
+    const inView = shapes().filter(({ box }) => intersects(box, sheet.frame));
+    const looks = inView.map((shape) => [shape, lookOf(shape, inView.length > CROWD)]);
     const before = painted;
-    painted = { view: String([extent, size]), looks: new Map(inView.map((shape, i) => [shape, JSON.stringify(looks[i])])) };
-    let stale = frame;
-    if (painted.view === before.view) stale = changedBox(before.looks, painted.looks);
-    else [canvas.width, canvas.height] = size.map(Math.round);
-    if (stale[0] === Infinity) return canvas;
+    [painted, outdated] = [new Map(looks.map(([shape, look]) => [shape, JSON.stringify(look)])), false];
+    const stale = changedBox(before, painted);
+    if (stale[0] !== Infinity) patch(canvas.getContext("2d"), sheet, stale, looks);
+  }
 
-    const grown = (lines) => stale.map((edge, i) => edge + (i < 2 ? -lines : lines) * WIDEST_LINE * resolution);
-    // On whole pixels of the device, so that the patch has no seam.
-    const [left, top, right, bottom] = grown(1).map((edge, i) => Math.round(((edge - frame[i % 2]) / resolution) * pixelRatio));
-    context.save();
-    context.beginPath();
-    context.rect(left, top, right - left, bottom - top);
-    context.clip();
-    context.clearRect(left, top, right - left, bottom - top);
-    context.scale(pixelRatio, pixelRatio);
-    context.lineJoin = "round";
-    const reach = grown(2);
-    for (const [i, { xy, box }] of inView.entries()) {
-      if (!intersects(box, reach)) continue;
-      trace(context, xy, frame, resolution);
-      paint(context, looks[i], pixelRatio);
-    }
-    context.restore();
+  function render({ extent, viewState: { resolution }, pixelRatio, viewHints }) {
+    if (!state.image) return canvas;
+    const view = { frame: flipBox(extent), resolution, pixelRatio };
+    const sharp = sheet?.resolution === resolution && sheet.pixelRatio === pixelRatio;
+    const moving = viewHints.some(Boolean);
+    if (!sheet || !(sharp || moving) || !containsExtent(sheet.frame, imageNear(view, 0))) startSheet(view);
+    if (outdated) update();
+    const shift = [0, 1].map((i) => `${Math.round(((sheet.frame[i] - view.frame[i]) * pixelRatio) / resolution) / pixelRatio}px`);
+    canvas.style.transform = `translate(${shift}) scale(${sheet.resolution / resolution / sheet.pixelRatio})`;
     return canvas;
-  };
+  }
 
-  const layer = new ImageLayer({ source: new ImageCanvas({ canvasFunction, ratio: 1.8 }) });
+  const layer = new Layer({ render });
   map.addLayer(layer);
   return () => {
+    outdated = true;
     layer.setVisible(shapes().length > 0);
-    layer.getSource().changed();
+    layer.changed();
   };
 }

@@ -1,4 +1,5 @@
 /** Everything that a key or a button does. The keyboard, the buttons and the help sheet are all built from this table. */
+import { may } from "../js/api.js";
 import { CLASSES } from "../js/vocabulary.js";
 import { appearance, setAppearance, shown } from "./appearance.js";
 import { autoContrast, isPlain, PLAIN, setContrast } from "./contrast.js";
@@ -20,10 +21,11 @@ import { editName } from "./wording.js";
  * @property {string} group Its heading in the help sheet.
  * @property {string} [icon]
  * @property {() => string} [hint]
- * @property {() => any} [enabled] Besides an image being open.
+ * @property {() => any} [enabled] Besides an image being in sight.
  * @property {() => boolean} [pressed]
  * @property {boolean} [repeats] Whether holding the key runs it again.
- * @property {boolean} [always] Whether it works with no image open.
+ * @property {boolean} [always] Whether it works with no image in sight.
+ * @property {boolean} [edits] Whether it can change the result, which a viewer may not.
  */
 
 const COLOURINGS = ["class", "size", "uncertainty"];
@@ -60,30 +62,31 @@ const stepping = (kind, keys) => ({
   label: editName(kind),
   keys,
   icon: `${kind}-2`,
+  edits: true,
   hint: () => (state[kind] ? `${editName(kind)}: ${editName(state[kind]).toLowerCase()}` : `Nothing to ${kind}`),
   enabled: () => state[kind] || unsavedEdits().length,
   run: () => makeEdit({ kind }),
 });
 
-const tools = Object.entries(TOOLS).map(([name, { label, key, icon, hint }]) => [
+const tools = Object.entries(TOOLS).map(([name, { label, key, icon, hint, harmless }]) => [
   name,
-  { label, icon, keys: [key], hint: () => hint, pressed: () => toolbox.name === name, run: () => setToolbox({ name }) },
+  { label, icon, keys: [key], edits: !harmless, hint: () => hint, pressed: () => toolbox.name === name, run: () => setToolbox({ name }) },
 ]);
 
 const classes = Object.entries(CLASSES).map(([name, { label, meaning }], index) => [
   name,
-  { label, keys: [`${index + 1}`], hint: () => meaning, enabled: some, run: () => editSelection("set_class", { particle_class: name }) },
+  { label, keys: [`${index + 1}`], edits: true, hint: () => meaning, enabled: some, run: () => editSelection("set_class", { particle_class: name }) },
 ]);
 
 /** @type {Record<string, Command>} */
 export const COMMANDS = {
   ...grouped("Tools", Object.fromEntries(tools)),
   ...grouped("While drawing", {
-    finish: { label: "Finish the polygon or cut", keys: ["Enter"], enabled: hasCorners, run: finishCorners },
+    finish: { label: "Finish the polygon or cut", keys: ["Enter"], edits: true, enabled: hasCorners, run: finishCorners },
     dropCorner: { label: "Take back a corner", keys: ["Backspace", "Ctrl+Z"], enabled: hasCorners, run: dropCorner },
     cancel: { label: "Cancel", keys: ["Escape"], enabled: () => state.drawing, run: cancelGesture },
-    thinner: { label: "Smaller brush", keys: ["["], icon: "minus", repeats: true, enabled: () => currentTool().round, run: () => stepRadius(-1) },
-    thicker: { label: "Larger brush", keys: ["]"], icon: "plus", repeats: true, enabled: () => currentTool().round, run: () => stepRadius(1) },
+    thinner: { label: "Smaller brush", keys: ["["], icon: "minus", edits: true, repeats: true, enabled: () => currentTool().round, run: () => stepRadius(-1) },
+    thicker: { label: "Larger brush", keys: ["]"], icon: "plus", edits: true, repeats: true, enabled: () => currentTool().round, run: () => stepRadius(1) },
     tap: { label: "Click at the crosshair", keys: ["T"], run: () => click(centre(), { keyboard: true }) },
     tapMore: { label: "Shift-click at the crosshair", keys: ["Shift+T"], run: () => click(centre(), { shiftKey: true }) },
   }),
@@ -93,6 +96,7 @@ export const COMMANDS = {
       label: "Confirm class",
       keys: ["Enter"],
       icon: "check",
+      edits: true,
       hint: () => "Keep the class that is shown, as your decision",
       enabled: some,
       run: () => editSelection("confirm"),
@@ -103,6 +107,7 @@ export const COMMANDS = {
       label: "Merge",
       keys: ["M"],
       icon: "merge",
+      edits: true,
       hint: () => "Join two or more selected particles that touch",
       enabled: () => state.selection.length > 1,
       run: () => editSelection("merge"),
@@ -111,6 +116,7 @@ export const COMMANDS = {
       label: "Delete",
       keys: ["Delete", "Backspace"],
       icon: "trash-2",
+      edits: true,
       hint: () => "Remove the selected particles",
       enabled: some,
       run: () => editSelection("delete"),
@@ -119,6 +125,7 @@ export const COMMANDS = {
       label: "Restore",
       keys: ["R"],
       icon: "rotate-ccw",
+      edits: true,
       hint: () => "Bring back the model's own outline, class and score",
       enabled: () => selected().some((particle) => particle.edited || particle.reviewed),
       run: () => editSelection("restore"),
@@ -162,9 +169,13 @@ export const COMMANDS = {
       pressed: () => !isPlain(),
       run: () => (isPlain() ? autoContrast() : setContrast(PLAIN)),
     },
-    help: { label: "Help", keys: ["?"], icon: "keyboard", always: true, run: () => showHelp(Object.values(COMMANDS)) },
+    help: { label: "Help", keys: ["?"], icon: "keyboard", always: true, run: () => showHelp(Object.values(COMMANDS).filter(isAllowed)) },
   }),
 };
 
 /** @param {Command} command */
-export const isEnabled = (command) => Boolean(command.always || (state.image && (!command.enabled || command.enabled())));
+const isAllowed = (command) => !command.edits || may("analyst");
+
+/** @param {Command} command */
+export const isEnabled = (command) =>
+  Boolean(isAllowed(command) && (command.always || (state.image && !state.covered)) && (!command.enabled || command.enabled()));

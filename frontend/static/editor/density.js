@@ -1,16 +1,9 @@
 /** A small plot of the probability density of one particle's size. */
-import { h } from "../js/dom.js";
+import { h, svg } from "../js/dom.js";
 import { estimateTexts } from "../js/format.js";
 import { MEASURANDS } from "../js/vocabulary.js";
 
 const [WIDTH, HEIGHT] = [280, 56];
-
-/** @param {string} tag @param {Record<string, string>} attributes */
-function svg(tag, attributes) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
-}
 
 /**
  * @param {{ measurand: string, unit: string, value: number, u: number, interval_95: number[], x: number[],
@@ -26,8 +19,9 @@ export function densityPlot(estimate) {
     return points.length ? [[points[0][0], HEIGHT], ...points, [points.at(-1)[0], HEIGHT]].join(" ") : "";
   };
   const title = `${short}: propagated density`;
-  const plot = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title });
-  plot.append(
+  const plot = svg(
+    "svg",
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title },
     svg("polygon", { class: "interval", points: under(interval[0], interval[1]) }),
     svg("polygon", { points: under(-Infinity, Infinity) }),
     svg("path", { d: `M${across(value)},0V${HEIGHT}` }),

@@ -42,3 +42,5 @@ export function loadDetails(measurand = detailsRequest.measurand) {
 on(["selection", "outlines"], () => {
   if (state.selection.length !== 1 || selected()[0] !== asked) loadDetails();
 });
+// A new scale or method, or the image's exclusion, changes the figures and not the outline.
+on("images", () => asked && loadDetails());

@@ -14,6 +14,7 @@ const MARKS = [
   ["solid", "Fully imaged"],
   ["dashed", "Not fully imaged"],
   ["filled", "Edited by a person"],
+  ["grey", "Cut by the frame, or excluded"],
   ["dotted", "The model's own outline"],
 ];
 

@@ -23,7 +23,7 @@ function entry({ kind, particle_ids: ids, user, created_at, undone }) {
     { class: undone ? "undone" : null },
     h("div", {}, h("strong", {}, editName(kind)), " ", present ? h("button", { class: "link", onclick: show }, subject) : ids.length > 0 && subject),
     h("div", { class: "muted small" }, `${user}, ${dateTime(created_at)}${undone ? " (undone)" : ""}`),
-    kind === "delete" && !undone && !present && h("button", { onclick: restore }, "Restore"),
+    kind === "delete" && !undone && !present && h("button", { class: "analyst-only", onclick: restore }, "Restore"),
   );
 }
 

@@ -1,5 +1,5 @@
 /** The side panel of the open image: its scale, its exclusions, and starting over. */
-import { api } from "../js/api.js";
+import { api, may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { significant } from "../js/format.js";
 import { refreshSample, samplePage } from "../js/sample.js";
@@ -33,14 +33,18 @@ function restoreAll() {
 
 const facts = h("dl", { class: "facts" });
 const regions = h("div");
-const excluded = h("input", { type: "checkbox", onchange: () => makeEdit({ kind: excluded.checked ? "exclude_image" : "include_image" }) });
+const excluded = h("input", { type: "checkbox", disabled: !may("analyst"), onchange: () => makeEdit({ kind: excluded.checked ? "exclude_image" : "include_image" }) });
 const controls = h(
   "fieldset",
   { class: "stack", disabled: true },
   h("section", {}, h("h3", {}, "Left out of the result"), h("label", { class: "check" }, excluded, "Exclude the whole image"), regions),
-  h("h3", {}, "Start over"),
-  h("button", { onclick: restoreAll }, icon("rotate-ccw"), "Restore all outlines…"),
-  h("button", { onclick: analyseAgain }, icon("refresh-cw"), "Analyse again…"),
+  h(
+    "section",
+    { class: "analyst-only" },
+    h("h3", {}, "Start over"),
+    h("button", { onclick: restoreAll }, icon("rotate-ccw"), "Restore all outlines…"),
+    h("button", { onclick: analyseAgain }, icon("refresh-cw"), "Analyse again…"),
+  ),
 );
 fill($("#image-panel"), facts, controls);
 
@@ -53,7 +57,7 @@ function showFacts() {
     fact("File", name),
     fact("Size", `${width} × ${height} px`),
     fact("Analysed", `${area.right - area.left} × ${area.bottom - area.top} px`),
-    fact("Pixel", pixel ?? "Not known", " ", h("a", { href: samplePage("images", { scale: id }) }, "Change")),
+    fact("Pixel", pixel ?? "Not known", " ", h("a", { class: "analyst-only", href: samplePage("images", { scale: id }) }, "Change")),
     scale && fact("Scale from", scale.source),
   );
 }
@@ -62,9 +66,9 @@ function showExclusions() {
   const row = ({ id, xy }, index) => {
     const show = () => map.getView().fit(flipBox(boundingExtent(pointsOf(xy))), { padding: [60, 60, 60, 60] });
     const include = () => makeEdit({ kind: "include_region", region_id: id });
-    return h("div", { class: "row region" }, h("button", { class: "link", onclick: show }, `Region ${index + 1}`), h("button", { onclick: include }, "Include again"));
+    return h("div", { class: "row region" }, h("button", { class: "link", onclick: show }, `Region ${index + 1}`), h("button", { class: "analyst-only", onclick: include }, "Include again"));
   };
-  fill(regions, state.regions.length ? state.regions.map(row) : h("p", { class: "muted small" }, "No region is excluded. The Exclude tool (X) draws one."));
+  fill(regions, state.regions.length ? state.regions.map(row) : h("p", { class: "muted small" }, "No region is excluded.", may("analyst") && " The Exclude tool (X) draws one."));
 }
 
 on(["opened", "images"], () => state.image && showFacts());

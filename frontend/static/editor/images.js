@@ -15,10 +15,12 @@ let ahead = null;
 export function cover(content) {
   fill($("#cover"), content);
   $("#cover").hidden = !content;
+  state.covered = Boolean(content);
+  emit("cover");
 }
 
 export function coverWithNoImages() {
-  const add = h("a", { class: "button primary", href: samplePage("images") }, "Add images");
+  const add = h("a", { class: "button primary analyst-only", href: samplePage("images") }, "Add images");
   cover(emptyState("images", "This sample has no image to show", "Add SEM images, and they will be outlined.", add));
 }
 

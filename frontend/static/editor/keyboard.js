@@ -11,14 +11,17 @@ function nameOf({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
   // Brackets need AltGr or Option on many layouts, and AltGr arrives as Ctrl and Alt.
   if (altKey) return /^[[\]]$/.test(key) ? key : null;
   const control = ctrlKey || metaKey ? "Ctrl+" : "";
-  if (/^[a-z]$/i.test(key)) return `${control}${shiftKey ? "Shift+" : ""}${key.toUpperCase()}`;
+  // On a Cyrillic or Greek layout, letters go by position.
+  const letter = /^[a-z]$/i.test(key) ? key.toUpperCase() : /^\p{L}$/u.test(key) && /^Key(.)$/.exec(code)?.[1];
+  if (letter) return `${control}${shiftKey ? "Shift+" : ""}${letter}`;
   // The class keys go by position, because a French keyboard's digits need Shift.
   return control + (/^Digit[0-6]$/.test(code) && key !== "+" && key !== "=" ? code.at(-1) : key);
 }
 
 document.addEventListener("keydown", (event) => {
   const target = /** @type {Element} */ (event.target);
-  if ($("dialog[open]") || target.matches('input[type="number"]')) return;
+  if ($("dialog[open], :popover-open")) return;
+  if (target.matches('input[type="number"]')) return void (event.key === "Escape" && $("#map").focus());
   if (target.matches("a, button, input, select") && CONTROL_KEYS.test(event.key)) return;
   if (event.key === " ") {
     event.preventDefault();

@@ -1,4 +1,5 @@
 /** Whether edits are saved, and anything that keeps the open image or its outlines out of sight or out of the result. */
+import { may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { plural } from "../js/format.js";
 import { samplePage } from "../js/sample.js";
@@ -10,7 +11,7 @@ import { discard, flush, outbox } from "./outbox.js";
 import { on, state } from "./store.js";
 import { editName } from "./wording.js";
 
-const button = (label, onclick) => h("button", { onclick }, label);
+const button = (label, onclick) => h("button", { class: "analyst-only", onclick }, label);
 
 function offerToDiscard() {
   const [entry] = outbox.entries;
@@ -37,6 +38,7 @@ function unsaved() {
 /** @returns {Notice | null} */
 function imageState() {
   const { id, status, error, has_outlines, needs_scale, doubt } = state.image;
+  if (!state.images.some((image) => image.id === id)) return ["bad", "This image has been removed from the sample."];
   if (state.imageExcluded) {
     return ["warn", "This image is left out of the result.", button("Include it", () => makeEdit({ kind: "include_image" }))];
   }
@@ -44,10 +46,10 @@ function imageState() {
   if (status === "cancelled") return ["warn", "The analysis was cancelled.", button("Analyse again", analyseAgain)];
   if (!has_outlines) return ["info", "This image is being analysed. Its outlines will appear here."];
   if (needs_scale) {
-    const link = h("a", { class: "button", href: samplePage("images", { scale: id }) }, "Set the scale");
+    const link = h("a", { class: "button analyst-only", href: samplePage("images", { scale: id }) }, "Set the scale");
     return ["warn", `This image has no scale, so it is left out of the result. ${doubt ?? ""}`, link];
   }
-  if (!state.particles.size) return ["info", "There is no outline on this image. To add one, press A and click a particle."];
+  if (!state.particles.size) return ["info", `There is no outline on this image. ${may("analyst") ? "To add one, press A and click a particle." : ""}`];
   return null;
 }
 
@@ -59,7 +61,8 @@ function put(element, /** @type {Notice | null} */ content) {
 
 on("outbox", () => {
   const { entries, failure } = outbox;
-  const [tone, text, symbol] = failure ? ["bad", "Not saved"] : entries.length ? ["", "Saving…", "spinner"] : ["", "Saved", "check"];
+  const idle = may("analyst") ? ["", "Saved", "check"] : ["", "Read only"];
+  const [tone, text, symbol] = failure ? ["bad", "Not saved"] : entries.length ? ["", "Saving…", "spinner"] : idle;
   fill($("#save-status"), badge(tone, text, symbol));
   put($("#unsaved"), unsaved());
 });

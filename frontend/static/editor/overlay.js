@@ -71,7 +71,8 @@ on(["opened", "images", "outlines"], () => {
   const { area, width, height } = state.image;
   const outside = fromExtent(flipBox([0, 0, width, height]));
   outside.appendLinearRing(fromExtent(flipBox([area.left, area.top, area.right, area.bottom])).getLinearRing(0));
-  draw("excluded", [feature(outside, SHADE), ...state.regions.map(({ xy }) => ring(pointsOf(xy), [SHADE, ...DASHED]))]);
+  const regions = state.regions.map(({ xy }) => ring(pointsOf(xy), [SHADE, ...DASHED]));
+  draw("excluded", outside.getArea() ? [feature(outside, SHADE), ...regions] : regions);
 });
 
 on(["opened", "outbox"], () => draw("unsaved", unsavedEdits().flatMap((edit) => sketchOf(edit, DASHED))));

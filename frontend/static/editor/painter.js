@@ -7,6 +7,8 @@ import { on, selected, state } from "./store.js";
 
 /** It keeps a line in sight on a grey as light as the line's colour. */
 const CASING = "#0008";
+/** Not white, which is the colour of a particle's own rim. */
+const SELECTED = "#fff23d";
 
 /** @type {Set<number>} The open image's particles that are deleted here but not yet on the server. */
 let leaving = new Set();
@@ -35,7 +37,7 @@ const repaintSelection = canvasLayer(
   () => (appearance.outlines ? [...modelOutlines(), ...selected()] : []),
   (shape, crowded) => {
     if (!shape.id) return { lines: [[CASING, 3], ["#fff", 1.5]], dash: [2, 3] };
-    return { lines: crowded ? [["#fff", 0]] : [[CASING, 5], ["#fff", 3.5], [colourOf(shape), 1.25]] };
+    return { lines: crowded ? [[SELECTED, 0]] : [[CASING, 4], [SELECTED, 2]], marked: state.selection.length === 1 };
   },
 );
 

@@ -1,8 +1,10 @@
 /** The side panel of the selection: class, probabilities, score, sizes with their uncertainty, and density. */
+import { may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { fixed, MISSING, percent, plural, plusMinus } from "../js/format.js";
 import { badge, notice } from "../js/ui.js";
 import { CLASSES, classLabel, MEASURANDS } from "../js/vocabulary.js";
+import { COUNTING } from "../pages/terms.js";
 import { commandButton } from "./buttons.js";
 import { densityPlot } from "./density.js";
 import { detailsRequest, loadDetails } from "./details.js";
@@ -12,11 +14,12 @@ import { on, selected, state } from "./store.js";
 const title = h("h2");
 const badges = h("span", { class: "row" });
 const caption = h("span");
-const idle = h("p", { class: "muted" }, "Click a particle to see its sizes and their uncertainty, or to change its class.");
+const counting = h("p", { id: "counting", class: "muted small" });
+const idle = h("p", { class: "muted" }, "Click a particle to see its class, its sizes and their uncertainty.");
 
 const classRows = Object.keys(CLASSES).map((name, index) => {
   const [share, figure] = [h("span", { class: "share" }), h("span", { class: "number" })];
-  const button = commandButton(name, "quiet class-row", [share, h("kbd", {}, index + 1), classLabel(name), figure]);
+  const button = commandButton(name, "quiet class-row", [share, h("kbd", { class: "analyst-only" }, index + 1), classLabel(name), figure]);
   return { name, button, share, figure };
 });
 
@@ -28,12 +31,13 @@ const score = h("input", {
   max: 1,
   step: "any",
   required: true,
+  disabled: !may("analyst"),
   onfocus: () => (scored = state.selection),
   onchange: () => score.reportValidity() && editSelection("set_score", { particle_ids: scored, score: score.valueAsNumber }),
   onkeydown: ({ key }) => key === "Enter" && score.validity.valid && setTimeout(() => $("#map").focus()),
 });
 const scoreField = h("label", { class: "check", title: "The detector's confidence, from 0 to 1" }, "Score", score);
-const controls = h("div", { class: "row" }, scoreField, h("span", { class: "spacer" }), commandButton("confirm", "", ["Confirm", h("kbd", {}, "Enter")]));
+const controls = h("div", { class: "row" }, scoreField, h("span", { class: "spacer" }), commandButton("confirm", "analyst-only", ["Confirm", h("kbd", {}, "Enter")]));
 
 const sizeRows = Object.entries(MEASURANDS).map(([name, { label, short = label }]) => {
   const figure = h("span", { class: "number" });
@@ -52,6 +56,7 @@ const sizes = h(
 fill(
   $("#particle-panel"),
   h("header", { class: "row" }, title, badges, h("span", { class: "spacer" }), commandButton("previousParticle"), commandButton("nextParticle")),
+  counting,
   h("section", { id: "classes" }, h("h3", {}, "Class", caption), classRows.map((row) => row.button)),
   controls,
   idle,
@@ -87,13 +92,18 @@ function showSizes() {
   else fill(plot, h("p", { class: "muted small" }, details.density ? "The uncertainty of this outline has not been evaluated yet." : "The density needs the image's scale."));
 }
 
+/** @param {{ status: string, weight: number }} details */
+const countingText = ({ status, weight }) =>
+  weight > 0 ? `Counted, with weight ${fixed(weight, 2)}` : `Not counted: ${COUNTING[status]?.toLowerCase()}`;
+
 function show() {
   const particles = selected();
   const [first] = particles;
   const single = particles.length === 1;
   title.textContent = single ? `Particle ${first.id}` : first ? plural(particles.length, "particle") : "No selection";
-  const mark = single && (first.excluded ? "Excluded" : first.edited ? "Edited" : first.reviewed && "Confirmed");
-  fill(badges, mark && badge(first.excluded ? "warn" : "info", mark, null));
+  const mark = single && (first.edited ? "Edited" : first.reviewed && "Confirmed");
+  fill(badges, mark && badge("info", mark, null));
+  counting.textContent = state.details ? countingText(state.details) : "";
   showClasses(particles);
   if (document.activeElement !== score) {
     score.value = first && particles.every((particle) => particle.score === first.score) ? first.score.toFixed(2) : "";

@@ -38,8 +38,9 @@ function show() {
 
   const grabbing = toolbox.name === "vertices" && pointer && onOutline(pointer);
   const under = tool.picks && appearance.outlines && pointer && !drag && !grabbing ? particleAt(shown(), pointer) : null;
-  if (under !== hovered) draw("hover", under ? [ring(pointsOf(under.xy))] : []);
-  hovered = under;
+  const lit = under && !state.selection.includes(under.id) ? under : null;
+  if (lit !== hovered) draw("hover", lit ? [ring(pointsOf(lit.xy))] : []);
+  hovered = lit;
   showReadout(pointer, under);
   const cursor = tool.picks ? (grabbing ? "move" : under ? "pointer" : "grab") : "crosshair";
   $("#map").style.cursor = panning ? "grab" : cursor;
@@ -126,4 +127,4 @@ function startAfresh() {
 }
 on("opened", startAfresh);
 on("tool", () => (toolbox.name === gestureTool ? show() : startAfresh()));
-on(["outlines", "details", "appearance", "outbox"], show);
+on(["outlines", "selection", "details", "appearance", "outbox"], show);

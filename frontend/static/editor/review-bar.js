@@ -66,6 +66,11 @@ export function showEnd({ queue, enough, remaining, message, audit }, { outdated
   );
 }
 
+export function showReadOnly() {
+  const editor = h("a", { class: "button", href: samplePage("editor") }, "See the outlines");
+  cover(emptyState("list-checks", "A viewer cannot review", "Each decision changes the result, so it takes an analyst.", editor));
+}
+
 /** @param {import("../js/api.js").ApiError} error @param {() => void} retry */
 export function showFailure(error, retry) {
   const images = h("a", { class: "button", href: samplePage("images") }, "See the images");

@@ -1,5 +1,5 @@
 /** The guided review: shows the particles most able to move the result, one key each, and then a random audit. */
-import { api, coalesced } from "../js/api.js";
+import { api, coalesced, may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { sampleId, watchSample } from "../js/sample.js";
 import { commandButton } from "./buttons.js";
@@ -7,7 +7,7 @@ import { COMMANDS } from "./commands.js";
 import { editListeners, editSelection, makeEdit } from "./edits.js";
 import { cover, fetchAhead, openImage } from "./images.js";
 import { outbox } from "./outbox.js";
-import { showEnd, showFailure, showProgress } from "./review-bar.js";
+import { showEnd, showFailure, showProgress, showReadOnly } from "./review-bar.js";
 import { trail } from "./review-trail.js";
 import { on, select, selected, state } from "./store.js";
 import { preloadTile, zoomTo } from "./viewer.js";
@@ -122,6 +122,8 @@ editListeners.add(async (edit, saved) => {
 });
 
 async function undo() {
+  // While an image loads, a second undo would take the same step.
+  if (!state.image && current) return;
   const step = trail.last();
   if (step?.item) await present(step.item);
   if (step && !(await openImage(step.imageId))) return;
@@ -131,7 +133,7 @@ async function undo() {
 }
 
 const canUndo = COMMANDS.undo.enabled;
-Object.assign(COMMANDS.undo, { run: undo, enabled: () => trail.last() || canUndo() });
+Object.assign(COMMANDS.undo, { run: undo, always: true, enabled: () => trail.last() || (!state.covered && canUndo()) });
 // The audit counts a discarded particle as a disagreement, but cannot see a deleted one.
 Object.assign(COMMANDS.delete, {
   hint: () => "In a review, this gives the particle the class Discard",
@@ -155,6 +157,7 @@ fill(
 );
 
 start(() => {
+  if (!may("analyst")) return showReadOnly();
   on("saved", refresh);
   watchSample(() => current || refresh());
 });

@@ -14,7 +14,7 @@
  * - `outlines`: the open image's particles or regions
  * - `details`: the server's figures for the one selected particle
  * - `saved`: an edit reached the server
- * @typedef {"images" | "opened" | "outlines" | "selection" | "details" | "appearance" | "contrast" | "tool"
+ * @typedef {"images" | "cover" | "opened" | "outlines" | "selection" | "details" | "appearance" | "contrast" | "tool"
  *   | "tab" | "outbox" | "saved"} Topic
  */
 
@@ -37,6 +37,8 @@ export const state = {
   selection: [],
   /** @type {any} The API's particle, when exactly one is selected and it has arrived. */
   details: null,
+  /** A message hides the image. */
+  covered: true,
   /** A gesture is under way. Other people's edits wait, so that it is judged against what its author saw. */
   drawing: false,
 };

@@ -7,7 +7,7 @@ import { currentTool, toolbox, TOOLS } from "./tools.js";
 
 const buttons = (names, className) => names.map((name) => commandButton(name, className));
 
-fill($("#rail"), buttons(Object.keys(TOOLS), "quiet"), h("hr"), buttons(["merge", "delete", "restore"], "quiet"));
+fill($("#rail"), buttons(Object.keys(TOOLS), "quiet"), h("hr", { class: "analyst-only" }), buttons(["merge", "delete", "restore"], "quiet"));
 fill($("#view-buttons"), buttons(["zoomOut", "zoomIn", "fit", "zoomToSelection", "hideOutlines", "contrast"]));
 fill($("#undo-buttons"), buttons(["undo", "redo"]));
 $("#rail").append(h("span", { class: "spacer" }), commandButton("help", "quiet"));

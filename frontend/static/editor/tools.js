@@ -23,6 +23,7 @@ import { dragVertex, onOutline, removeVertex } from "./vertices.js";
  * @property {(point: Point, modifiers: Modifiers) => boolean | void} [click] Returning false leaves it to `corners`.
  * @property {Gesture & { least: number, most?: number, closed?: boolean }} [corners] A path built click by click.
  * @property {boolean} [picks] Whether the particle under the pointer lights up.
+ * @property {boolean} [harmless] Whether it makes no edit.
  * @property {boolean} [round] Whether it uses the brush's radius.
  */
 
@@ -115,6 +116,7 @@ export const TOOLS = {
     key: "V",
     icon: "mouse-pointer-2",
     hint: "Click a particle. Shift-click or Shift-drag selects more. Drag to pan, scroll to zoom.",
+    harmless: true,
     picks: true,
     click: pick,
     drag: (_, { shiftKey }) => (shiftKey ? boxing : null),
@@ -204,6 +206,7 @@ export const TOOLS = {
     key: "L",
     icon: "ruler",
     hint: "Drag to measure a length. It changes nothing.",
+    harmless: true,
     drag: () => measuring,
     corners: { ...measuring, least: 2, most: 2 },
   },

@@ -2,8 +2,6 @@ import pytest
 from tests.browser.editor.driver import DISCS, MISSED, SIZE, Editor
 from tests.browser.editor.staging import stage
 
-from nanometrologia.lab import accounts
-
 
 @pytest.fixture
 def open_editor(served, page):
@@ -25,6 +23,4 @@ def editor(open_editor):
 @pytest.fixture
 def colleague(editor, served, open_page):
     """Another person, on the same image."""
-    with served.lab.session() as db:
-        secret = accounts.issue(db, accounts.add_user(db, f"Colleague {editor.sample_id}", "admin"), "link")
-    return Editor(open_page(f"{served.url}/sign-in?token={secret}"), editor.sample_id, editor.image_id).open()
+    return Editor(open_page(served.link_for("analyst")), editor.sample_id, editor.image_id).open()

@@ -81,6 +81,10 @@ def test_the_queue_stops_when_it_no_longer_matters_and_the_audit_follows(reviewe
     assert {(item["image_key"], item["id"]) for item in review["audit"]["items"]} <= set(asked)
     reviewer.shows("#cover", "The review is complete")
     reviewer.shows("#review-steps", "Passed")
+    image_id = asked[-1][0]
+    before = reviewer.stored(image_id)
+    reviewer.press("Control+a", "Delete")
+    assert reviewer.stored(image_id) == before
 
 
 @pytest.mark.parametrize("name", ["editor", "review"])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from tests.browser.editor.driver import DISCS, SIZE
-from tests.browser.editor.staging import PIXEL_NM
+from tests.browser.editor.driver import DISCS, SIZE, Editor
+from tests.browser.editor.staging import PIXEL_NM, Disc, stage
 
 
 def colours_around(editor, point):
@@ -75,6 +75,43 @@ def test_outlines_lie_on_the_image_and_follow_colouring_filters_and_edits(editor
     assert tint(editor, (80, 60)) > 80
     editor.press("h")
     assert tint(editor, (80, 60)) == 0
+
+
+def test_outlines_come_into_view_during_a_long_drag(editor):
+    editor.open(f"?image={editor.image_id}&particle=1")
+    start, end = editor.on_screen((95, 60), (20, 60))
+    editor.page.mouse.move(*start)
+    editor.page.mouse.down()
+    editor.page.mouse.move(*end, steps=3)
+    assert tint(editor, (165, 60)) > 80
+    assert tint(editor, (163, 60)) == tint(editor, (167, 60)) == 0
+
+
+def test_a_particle_that_the_frame_cuts_is_grey_and_says_why(open_editor):
+    editor = open_editor([[*DISCS, Disc(15, 200, 15)]], *SIZE)
+    assert tint(editor, (30, 200)) < 40 < tint(editor, (80, 60))
+    editor.click((15, 200))
+    editor.shows("#counting", "Not counted: cut by the frame")
+    editor.click((60, 60))
+    editor.shows("#counting", f"Counted, with weight {editor.stored()[1]['weight']:.2f}")
+
+
+def test_a_viewer_looks_and_measures_but_sends_no_edit(served, open_page):
+    sample_id, (image_id,) = stage(served.lab, [DISCS], *SIZE)
+    viewer = Editor(open_page(served.link_for("viewer")), sample_id, image_id).open()
+    methods = set()
+    viewer.page.on("request", lambda request: methods.add(request.method))
+    viewer.press("a")
+    viewer.click((60, 60))
+    viewer.press("4", "Delete", "Control+z")
+    expect(viewer.page.locator(".density")).to_be_visible()
+    expect(viewer.page.locator("#rail button:visible")).to_contain_text(["Select", "Ruler", "Help"])
+    expect(viewer.button("Split")).to_be_hidden()
+    expect(viewer.tab("Image").get_by_label("Exclude the whole image")).to_be_disabled()
+    viewer.shows("#save-status", "Read only")
+    viewer.page.get_by_role("link", name="Review").click()
+    viewer.shows("#cover", "A viewer cannot review")
+    assert methods == {"GET"}
 
 
 def test_contrast_changes_the_image_and_not_the_outlines(editor):
