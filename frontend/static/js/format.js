@@ -19,8 +19,15 @@ const decimalsOf = (value, digits) => digits - 1 - Number((value || 1).toExponen
 /** @param {number | null} value */
 export const significant = (value, digits = 3) => fixed(value, Math.max(0, decimalsOf(value, digits)));
 
-/** The decimals of a value whose uncertainty `u` is shown to two digits. @param {number} value @param {number | null} u */
-export const decimalsFor = (value, u) => (u ? Math.min(6, decimalsOf(u, 2)) : Math.max(0, decimalsOf(value, 3)));
+/**
+ * The decimals of a value whose uncertainty `u` is shown to two digits. A huge `u` never rounds a size to zero.
+ * @param {number} value
+ * @param {number | null} u
+ */
+export function decimalsFor(value, u) {
+  if (!u) return Math.max(0, decimalsOf(value, 3));
+  return Math.max(Math.min(6, decimalsOf(u, 2)), Math.min(0, decimalsOf(value, 1)));
+}
 
 /** @param {string} text @param {string} unit */
 export const withUnit = (text, unit) => (unit && text !== MISSING ? `${text}\u00a0${unit}` : text);

@@ -20,7 +20,7 @@ export function statusBadge({ status, image_counts: counts }) {
   if (status === "running") return badge("info", `${stage} ${finished}/${total}`, "spinner");
   if (!counts.total) return badge("", "No images");
   if (counts.needs_scale) return badge("warn", "Needs a scale", "ruler");
-  if (lost) return badge("warn", `${lost} not measured`);
+  if (lost) return badge("warn", `${lost} with a problem`);
   return badge("", "Done", "check");
 }
 

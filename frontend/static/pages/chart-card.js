@@ -3,7 +3,9 @@ import { fill, h, icon } from "../js/dom.js";
 import { fixed, MISSING, significant } from "../js/format.js";
 import { dialog, emptyState, menu } from "../js/ui.js";
 import { plot } from "./plot.js";
-import { numberCell, numberHead, table } from "./table.js";
+import { numberCell, numberHead, pager, refill, table } from "./table.js";
+
+const PAGE_SIZE = 200;
 
 /** The rows of the API's Chart. @param {Record<string, any[]>} columns */
 export const rowsOf = (columns) =>
@@ -24,9 +26,14 @@ export function showNumbers(title, rows, { open, files }) {
     return h("td", {}, typeof value === "boolean" ? (value ? "yes" : "no") : (value ?? MISSING));
   };
   const opener = (row) => numberCell(h("button", { type: "button", class: "link", onclick: () => open(row) }, "Show"));
-  const heads = names.map((name) => (numeric.has(name) ? numberHead(name) : name));
-  const lines = rows.map((row) => h("tr", {}, names.map((name) => cell(row, name)), open && opener(row)));
-  const numbers = h("div", { class: "numbers" }, table(open ? [...heads, ""] : heads, lines));
+  const heads = names.map((name) => (numeric.has(name) ? numberHead(name) : name)).concat(open ? [""] : []);
+  const line = (row) => h("tr", {}, names.map((name) => cell(row, name)), open && opener(row));
+  const numbers = h("div", { class: "numbers" });
+  const show = (offset) => {
+    const paging = rows.length > PAGE_SIZE && pager({ offset, limit: PAGE_SIZE, total: rows.length }, show);
+    refill(numbers, table(heads, rows.slice(offset, offset + PAGE_SIZE).map(line)), paging);
+  };
+  show(0);
   return dialog({ title, wide: true, body: [files && h("div", { class: "row wrap controls" }, files), numbers] });
 }
 

@@ -5,10 +5,10 @@ import { estimateTexts, MISSING, plural } from "../js/format.js";
 import { badge, emptyState, errorState, loadingState, select } from "../js/ui.js";
 import { measurandTitle } from "../js/vocabulary.js";
 import { chartCard, rowsOf, showNumbers } from "./chart-card.js";
-import { band, densityTitle, nanoscale, shortLabel } from "./plot.js";
+import { band, densitiesFor, densityAxis, measurandAxis, nanoscale, shortLabel } from "./plot.js";
 import { showState } from "./state.js";
 import { numberCell, numberHead, refill, table } from "./table.js";
-import { MEASURAND_OPTIONS } from "./terms.js";
+import { AXIS_OPTIONS, MEASURAND_OPTIONS } from "./terms.js";
 
 // Okabe and Ito's colours; the dashes tell the curves apart in grey too.
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"];
@@ -22,12 +22,16 @@ const OUTCOMES = {
 
 const query = new URLSearchParams(location.search);
 const measurand = select({ value: query.get("measurand"), onchange: () => compare() }, MEASURAND_OPTIONS);
+const axis = select({ value: query.get("axis"), onchange: () => compare() }, AXIS_OPTIONS);
 let chosen = [];
 let found = { items: [], total: 0 };
 /** The samples on show, each with its `density` and `cumulative` columns. */
 let shown = [];
 
 const lotOf = (sample) => sample.lot && h("div", { class: "muted small" }, `Lot ${sample.lot}`);
+
+/** Lots of one powder often share its name. */
+const nameWithLot = ({ name, lot }) => (lot ? `${name}, lot ${lot}` : name);
 
 function choose(samples) {
   chosen = samples;
@@ -88,32 +92,35 @@ function differences(comparisons) {
   return table(["Sample", ...["Median", "95 % interval", "Difference", "95 % interval"].map(numberHead), "Outcome", ""], shown.map(row));
 }
 
-function overlay(name, column, title, yAxis) {
-  const rows = () => shown.flatMap((sample) => rowsOf(sample[name]).map((row) => ({ sample: sample.name, x: row.x, [column]: row[column], low: row.low, high: row.high })));
-  const files = () => shown.map(({ id, name: label }) => h("a", { href: apiUrl(`/samples/${id}/charts/${name}.csv`, { measurand: measurand.value }), download: true }, `${label} (CSV)`));
+/** One chart of every sample's table `name`. `yAxis` and `convert` are called as `densityAxis` and `densitiesFor` are. */
+function overlay({ name, column, title, yAxis, convert = (columns) => columns }) {
+  const rows = () => shown.flatMap((sample) => rowsOf(sample[name]).map((row) => ({ sample: nameWithLot(sample), x: row.x, [column]: row[column], low: row.low, high: row.high })));
+  const files = () => shown.map((sample) => h("a", { href: apiUrl(`/samples/${sample.id}/charts/${name}.csv`, { measurand: measurand.value }), download: true }, `${nameWithLot(sample)} (CSV)`));
   const items = [{ label: "Show or download the numbers", icon: "table", run: () => showNumbers(`${title}: ${measurandTitle(measurand.value)}`, rows(), { files: files() }) }];
   const card = chartCard({ title, hint: "With 95 % bands.", span: 3, items });
-  const bandOf = (sample, index) => band(sample[name], COLOURS[index], { legendgroup: `${index}`, showlegend: false });
-  const lineOf = (sample, index) => {
+  const bandOf = (curve, index) => band(curve, COLOURS[index], { legendgroup: `${index}`, showlegend: false });
+  const lineOf = (curve, index) => {
     const line = { color: COLOURS[index], dash: DASHES[index] };
-    return { x: sample[name].x, y: sample[name][column], name: shortLabel(sample.name, 30), legendgroup: `${index}`, mode: "lines", line };
+    return { x: curve.x, y: curve[column], name: shortLabel(nameWithLot(shown[index]), 30), legendgroup: `${index}`, mode: "lines", line };
   };
   const draw = () => {
-    const shapes = nanoscale(measurand.value, shown.flatMap((sample) => sample[name].x));
-    const x = { title: measurandTitle(measurand.value), hoverformat: ".4~g" };
-    return card.show({ traces: [...shown.map(bandOf), ...shown.map(lineOf)], x, y: yAxis(), layout: { showlegend: true, shapes } });
+    const choice = { measurand: measurand.value, weighting: "number", axis: axis.value };
+    const curves = shown.map((sample) => convert(sample[name], choice));
+    const layout = { showlegend: true, shapes: nanoscale(measurand.value, curves.flatMap(({ x }) => x)) };
+    const x = { ...measurandAxis(choice), hoverformat: ".4~g" };
+    return card.show({ traces: [...curves.map(bandOf), ...curves.map(lineOf)], x, y: yAxis(choice, curves.flatMap((curve) => curve[column])), layout });
   };
   return { element: card.element, draw };
 }
 
 const overlays = [
-  overlay("density", "density", "Distributions", () => ({ title: densityTitle(measurand.value, "number"), rangemode: "tozero" })),
-  overlay("cumulative", "share", "Cumulative curves", () => ({ title: "Share by number", tickformat: ".0%", range: [0, 1.02] })),
+  overlay({ name: "density", column: "density", title: "Distributions", yAxis: densityAxis, convert: densitiesFor }),
+  overlay({ name: "cumulative", column: "share", title: "Cumulative curves", yAxis: () => ({ title: "Share by number", tickformat: ".0%", range: [0, 1.02] }) }),
 ];
 
 const compare = latest(
   async (signal) => {
-    history.replaceState(null, "", pageUrl("compare", { sample: chosen.map(({ id }) => id), measurand: measurand.value }));
+    history.replaceState(null, "", pageUrl("compare", { sample: chosen.map(({ id }) => id), measurand: measurand.value, axis: axis.value }));
     const title = chosen.length ? "Choose one more sample" : "Choose two samples or more";
     if (chosen.length < 2) return showState(emptyState("git-compare-arrows", title, `Their curves are overlaid, and each median is set against that of the first one chosen. Up to ${COLOURS.length} at a time.`));
     if ($("#result").hidden) showState(loadingState("Comparing…"));
@@ -134,6 +141,7 @@ const compare = latest(
 );
 
 fill($("#measurand"), measurand);
+fill($("#axis"), axis);
 fill($("#charts"), overlays.map(({ element }) => element));
 $("#search").addEventListener("input", search);
 search();

@@ -6,7 +6,7 @@ import { token } from "../js/dom.js";
 import { percent, significant, withUnit } from "../js/format.js";
 import { samplePage } from "../js/sample.js";
 import { CLASSES, classColour, MEASURANDS, measurandTitle } from "../js/vocabulary.js";
-import { band, densityTitle, faint, nanoscale, plain, shortLabel } from "./plot.js";
+import { band, densitiesFor, densityAxis, faint, measurandAxis, nanoscale, plain, shortLabel } from "./plot.js";
 import { FAMILIES, TERMS } from "./terms.js";
 
 const DASHES = { lognormal: "dash", normal: "dot", weibull: "dashdot" };
@@ -29,6 +29,31 @@ const fitTraces = (curves, fits) =>
     hoverinfo: "skip",
   }));
 
+/** @param {import("./plot.js").Choice} choice */
+function distribution([bins, densities, fits], choice) {
+  const [curves, log] = [densitiesFor(densities, choice), choice.axis === "log"];
+  // A logarithmic axis has no zero, so a first bin from there starts where the curves do.
+  const lows = bins.low.map((low, index) => (log && !low ? Math.min(curves.x[0], bins.high[index] / 2) : low));
+  const histogram = {
+    type: "bar",
+    name: "Histogram",
+    x: lows.map((low, index) => (low + bins.high[index]) / 2),
+    width: lows.map((low, index) => bins.high[index] - low),
+    y: log ? lows.map((low, index) => bins.share[index] / Math.log10(bins.high[index] / low)) : bins.density,
+    customdata: rowNumbers(lows),
+    hovertext: bins.low.map((low, index) => `${significant(low)} to ${significant(bins.high[index])}<br>${bins.count[index]} counted, ${percent(bins.share[index], 1)}`),
+    hoverinfo: "text",
+    marker: { color: "#cfd4db", line: { color: "white", width: 1 } },
+  };
+  const density = { x: curves.x, y: curves.density, name: "Density", mode: "lines", line: { color: token("accent") }, hoverinfo: "skip" };
+  return {
+    traces: [histogram, band(curves, token("accent")), density, ...fitTraces(curves, fits)],
+    x: { ...measurandAxis(choice), showgrid: false },
+    y: densityAxis(choice, [...histogram.y, ...curves.density]),
+    layout: { showlegend: true, hovermode: "x", shapes: nanoscale(choice.measurand, curves.x) },
+  };
+}
+
 /** Horizontal bars of shares, each with its text. */
 const shareBars = (labels, shares, texts, color, title) => ({
   traces: [{ type: "bar", orientation: "h", y: labels, x: shares, text: texts, textposition: "outside", cliponaxis: false, marker: { color }, customdata: rowNumbers(labels), hoverinfo: "none" }],
@@ -47,39 +72,19 @@ export const FIGURES = [
       title: `${MEASURANDS[measurand].label} from ${significant(low)} to ${withUnit(significant(high), MEASURANDS[measurand].unit)}`,
       query: { counted: true, measurand, min: low, max: high },
     }),
-    figure: ([bins, curves, fits], { measurand, weighting }) => ({
-      traces: [
-        {
-          type: "bar",
-          name: "Histogram",
-          x: bins.low.map((low, index) => (low + bins.high[index]) / 2),
-          width: bins.low.map((low, index) => bins.high[index] - low),
-          y: bins.density,
-          customdata: rowNumbers(bins.low),
-          hovertext: bins.low.map((low, index) => `${significant(low)} to ${significant(bins.high[index])}<br>${bins.count[index]} counted, ${percent(bins.share[index], 1)}`),
-          hoverinfo: "text",
-          marker: { color: "#cfd4db", line: { color: "white", width: 1 } },
-        },
-        band(curves, token("accent")),
-        { x: curves.x, y: curves.density, name: "Density", mode: "lines", line: { color: token("accent") }, hoverinfo: "skip" },
-        ...fitTraces(curves, fits),
-      ],
-      x: { title: measurandTitle(measurand), showgrid: false },
-      y: { title: densityTitle(measurand, weighting), rangemode: "tozero" },
-      layout: { showlegend: true, hovermode: "x", shapes: nanoscale(measurand, curves.x) },
-    }),
+    figure: distribution,
   },
   {
     title: "Cumulative curve",
     span: 3,
     tables: ["cumulative", "fits"],
-    figure: ([curves, fits], { measurand, weighting }) => ({
+    figure: ([curves, fits], { measurand, weighting, axis }) => ({
       traces: [
         band(curves, token("accent")),
         { x: curves.x, y: curves.share, name: "Measured", mode: "lines", line: { color: token("accent") }, hovertemplate: "%{y:.1%} up to %{x:.4~g}<extra></extra>" },
         ...fitTraces(curves, fits),
       ],
-      x: { title: measurandTitle(measurand) },
+      x: measurandAxis({ measurand, axis }),
       y: { title: `Share by ${weighting}`, tickformat: ".0%", range: [0, 1.02], tickvals: [0, 0.1, 0.25, 0.5, 0.75, 0.9, 1] },
       layout: { showlegend: true, shapes: nanoscale(measurand, curves.x) },
     }),
@@ -97,14 +102,14 @@ export const FIGURES = [
     span: 2,
     tables: ["boxes"],
     particles: ofClass,
-    figure: ([boxes], { measurand }) => ({
+    figure: ([boxes], choice) => ({
       traces: boxes.class.map((name, index) => {
         const columns = { lowerfence: "low", q1: "q1", median: "median", q3: "q3", upperfence: "high" };
         const quartiles = Object.fromEntries(Object.entries(columns).map(([key, column]) => [key, [boxes[column][index]]]));
         const look = { line: { color: classColour(name), width: 1.5 }, fillcolor: faint(classColour(name)) };
         return { type: "box", orientation: "h", y: [CLASSES[name].label], meta: index, hoverinfo: "x", xhoverformat: ".3~r", ...quartiles, ...look };
       }),
-      x: { title: measurandTitle(measurand) },
+      x: measurandAxis(choice),
       y: CATEGORIES,
     }),
   },
@@ -123,7 +128,7 @@ export const FIGURES = [
     span: 3,
     tables: ["size_shape"],
     link: (row) => samplePage("editor", { image: row.image_key, particle: row.id }),
-    figure: ([points], { measurand }) => ({
+    figure: ([points], { measurand, axis }) => ({
       traces: Object.entries(CLASSES).map(([name, { label }], place) => {
         const rows = rowNumbers(points.id).filter((index) => points.class[index] === name);
         return {
@@ -137,7 +142,7 @@ export const FIGURES = [
           marker: { color: classColour(name), symbol: SYMBOLS[place], size: points.id.length > 1000 ? 3.5 : 5.5, opacity: 0.7 },
         };
       }),
-      x: { title: measurandTitle(isSize(measurand) ? measurand : "feret_min_nm") },
+      x: measurandAxis({ measurand: isSize(measurand) ? measurand : "feret_min_nm", axis }),
       y: { title: measurandTitle(isSize(measurand) ? "aspect_ratio" : measurand) },
       layout: { showlegend: true },
     }),
@@ -148,7 +153,7 @@ export const FIGURES = [
     span: 3,
     tables: ["images"],
     link: (row) => samplePage("editor", { image: row.image_key }),
-    figure: ([images], { measurand }) => {
+    figure: ([images], choice) => {
       const order = rowNumbers(images.image).sort((a, b) => images.image[a].localeCompare(images.image[b], undefined, { numeric: true }));
       const trace = (odd, name, color, symbol) => {
         const rows = order.filter((index) => Boolean(images.odd[index]) === odd);
@@ -169,7 +174,7 @@ export const FIGURES = [
       return {
         traces: [trace(false, "Like the others", token("accent"), "circle"), trace(true, "Stands out", token("bad"), "diamond")],
         x: { title: named ? "" : "Images in name order", showgrid: false, range: [0.4, order.length + 0.6], ...named },
-        y: { title: measurandTitle(measurand) },
+        y: measurandAxis(choice),
         layout: { showlegend: images.odd.some(Boolean) },
       };
     },

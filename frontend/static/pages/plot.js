@@ -1,6 +1,6 @@
 /** plotly in the application's look. */
 import { h, token } from "../js/dom.js";
-import { MEASURANDS } from "../js/vocabulary.js";
+import { MEASURANDS, measurandTitle } from "../js/vocabulary.js";
 
 // It defines `Plotly`. It is large, so it loads while the page fetches its numbers, and tables do not wait for it.
 const library = new Promise((onload, reject) => {
@@ -33,10 +33,25 @@ export const band = ({ x, low, high }, colour, more) => ({
   ...more,
 });
 
-/** @param {string} measurand @param {string} weighting */
-export function densityTitle(measurand, weighting) {
-  const { unit } = MEASURANDS[measurand];
-  return `Density by ${weighting}${unit && ` (per ${unit})`}`;
+/** @typedef {{ measurand: string, weighting: string, axis: "linear" | "log" }} Choice What the user wants drawn. */
+
+/** @param {Choice} choice */
+export const measurandAxis = ({ measurand, axis }) => ({ title: measurandTitle(measurand), type: axis, ...(axis === "log" && { exponentformat: "SI" }) });
+
+/**
+ * With few images the band can be many times higher than the curve, and is then cut off.
+ * @param {Choice} choice
+ * @param {number[]} heights Of what must stay in view.
+ */
+export function densityAxis({ measurand, weighting, axis }, heights) {
+  const unit = axis === "log" ? "decade" : MEASURANDS[measurand].unit;
+  return { title: `Density by ${weighting}${unit && ` (per ${unit})`}`, rangemode: "tozero", autorangeoptions: { clipmax: 1.8 * Math.max(0, ...heights) } };
+}
+
+/** The API's densities, made per decade for a logarithmic axis so that areas are still shares. @param {Choice} choice */
+export function densitiesFor({ x, ...densities }, { axis }) {
+  const convert = (values) => values.map((value, index) => value && value * (axis === "log" ? x[index] * Math.LN10 : 1));
+  return { x, ...Object.fromEntries(Object.entries(densities).map(([name, values]) => [name, convert(values)])) };
 }
 
 /** A dotted vertical line at the limit of the nanoscale. It does not stretch the axis to reach it. */
@@ -58,6 +73,7 @@ export async function plot(element, { traces, x = {}, y = {}, layout }) {
     zeroline: false,
     automargin: true,
     exponentformat: "power",
+    minorloglabels: "complete",
     ticklabelstandoff: 4,
     ...rest,
   });
@@ -65,7 +81,8 @@ export async function plot(element, { traces, x = {}, y = {}, layout }) {
   const common = {
     font: { family: token("font"), size: 11.5, color: token("muted") },
     margin: { l: 16, r: 16, t: 8, b: 16 },
-    uirevision: `${x.title} ${y.title}`, // New numbers on the same axes keep the zoom and the legend's choices.
+    separators: ".\u202f",
+    uirevision: [x.title, x.type, y.title, y.type].join(), // New numbers on the same axes keep the zoom and the legend's choices.
     showlegend: false,
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     hoverlabel: { bgcolor: token("night"), bordercolor: token("night"), font: { family: token("font"), color: "white" } },

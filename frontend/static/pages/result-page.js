@@ -8,9 +8,10 @@ import { showState } from "./state.js";
 
 const imagesLink = (style = "") => h("a", { class: `button ${style}`, href: samplePage("images") }, "Go to the images");
 
-function gaps({ status, image_counts: counts }) {
-  const lost = counts.failed + counts.cancelled + counts.refused;
-  const missing = [counts.needs_scale && `${plural(counts.needs_scale, "image")} with no scale`, lost && `${plural(lost, "file")} that could not be analysed`];
+/** @param {number} measured How many images are in the result. One that was stopped after its first pass is. */
+function gaps({ status, image_counts: counts }, measured) {
+  const lost = Math.min(counts.failed + counts.cancelled + counts.refused, counts.total - measured - counts.needs_scale);
+  const missing = [counts.needs_scale && `${plural(counts.needs_scale, "image")} with no scale`, lost > 0 && `${plural(lost, "file")} that could not be analysed`];
   return [
     status === "running" && notice("info", "The analysis is still running, so these numbers are provisional."),
     missing.some(Boolean) && notice("warn", `Left out of this result: ${missing.filter(Boolean).join(" and ")}.`, imagesLink()),
@@ -33,7 +34,7 @@ export function followResult(load, draw) {
     }
     try {
       await load(sample);
-      fill($("#gaps"), gaps(sample));
+      fill($("#gaps"), gaps(sample, headline?.images ?? 0));
       showState(null);
       await draw();
     } catch (error) {

@@ -83,4 +83,4 @@ async function load(changed) {
   fill($("#fits"), fitsTable(summary));
 }
 
-followResult(load, () => distribution.load({ measurand: "feret_min_nm", weighting: "number" }).then(distribution.draw));
+followResult(load, () => distribution.load({ measurand: "feret_min_nm", weighting: "number", axis: "linear" }).then(distribution.draw));

@@ -6,7 +6,10 @@ import { chartCard, rowsOf, showNumbers } from "./chart-card.js";
 import { download } from "./download.js";
 import { showGallery } from "./gallery.js";
 
-/** @typedef {{ measurand: string, weighting: string }} Choice */
+/** @typedef {import("./plot.js").Choice} Choice */
+
+/** The axis is only a way to draw the same numbers. @param {Choice} choice */
+const queryOf = ({ measurand, weighting }) => ({ measurand, weighting });
 
 /** `load` fetches the numbers. `draw` comes once the page is visible, because plotly measures its element. */
 export function sampleCharts(figures) {
@@ -20,7 +23,7 @@ export function sampleCharts(figures) {
     const csv = (name, decimal_comma) => ({
       label: `${tables.length > 1 ? name[0].toUpperCase() + name.slice(1) : "Numbers"} (CSV${decimal_comma ? " with decimal commas" : ""})`,
       icon: "download",
-      run: () => download(apiUrl(`/samples/${sampleId}/charts/${name}.csv`, { ...choice, decimal_comma }), "the numbers"),
+      run: () => download(apiUrl(`/samples/${sampleId}/charts/${name}.csv`, { ...queryOf(choice), decimal_comma }), "the numbers"),
     });
     const items = [
       { label: "Show the numbers", icon: "table", run: () => columns && showNumbers(`${title}: ${measurandTitle(choice.measurand)}`, rows(), { open }) },
@@ -37,7 +40,7 @@ export function sampleCharts(figures) {
     /** @param {Choice} wanted */
     async load(wanted) {
       const names = [...new Set(figures.flatMap((figure) => figure.tables))];
-      const charts = await Promise.all(names.map((name) => api.get(`/samples/${sampleId}/charts/${name}`, wanted)));
+      const charts = await Promise.all(names.map((name) => api.get(`/samples/${sampleId}/charts/${name}`, queryOf(wanted))));
       [choice, columns] = [wanted, Object.fromEntries(charts.map((chart) => [chart.name, chart.columns]))];
     },
     async draw() {

@@ -47,5 +47,7 @@ export const FAMILIES = { lognormal: "Lognormal", normal: "Normal", weibull: "We
 
 export const MEASURAND_OPTIONS = Object.entries(MEASURANDS).map(([name, { label }]) => [name, label]);
 
+export const AXIS_OPTIONS = [["linear", "Linear"], ["log", "Logarithmic"]];
+
 /** The statistics that a measurand has. @param {string} measurand */
 export const statisticsOf = (measurand) => Object.keys(STATISTICS).filter((name) => name !== FRACTION || measurand === "feret_min_nm");
