@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from nanometrologia.metrology.distribution import Z_95, Distribution
-from nanometrologia.metrology.sampling import Fields, Scatter, Shares
+from nanometrologia.metrology.sampling import Fields, Shares
 
 _POINTS = 200
+_POOLED_POINTS = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class Curves:
     def cumulative(self) -> Band:
         curve = np.minimum(np.cumsum(self._masses[:-1]), 1)
         shares = Shares(curve, self._distribution.effective)
-        half_width = self._scatter(np.tri(_POINTS, _POINTS + 1), shares.variance).half_width
+        half_width = self._half_width(np.tri(_POINTS, _POINTS + 1), shares.variance)
         return self._widened(curve, *shares.range(half_width), largest=1)
 
     def density(self) -> Band:
@@ -50,14 +52,17 @@ class Curves:
         folds = [centres, *(2 * np.log(bound) - centres for bound in self._possible if 0 < bound < np.inf)]
         kernel = np.sum([np.exp(-(((logs[:, None] - fold) / width) ** 2) / 2) for fold in folds], axis=0)
         kernel /= width * np.sqrt(2 * np.pi) * self.x[:, None]
-        density, half_width = kernel @ self._masses, self._scatter(kernel).half_width
+        density, half_width = kernel @ self._masses, self._half_width(kernel)
         return self._widened(density, density - half_width, density + half_width, largest=np.inf)
 
-    def _scatter(self, kernel: np.ndarray, least_variance: np.ndarray | float = 0.0) -> Scatter:
+    def _half_width(self, kernel: np.ndarray, least_variance: np.ndarray | float = 0.0) -> np.ndarray:
         """`kernel` is (points, bins): what a unit of weight in each bin adds to the curve."""
         influences = kernel - (kernel @ self._masses)[:, None]
         independent = np.maximum(influences**2 @ self._squares, least_variance)
-        return self._fields.scatter_from(independent, influences @ self._by_field.T)
+        at_points = self._fields.scatter_from(independent, influences @ self._by_field.T).half_width
+        # A few fields say little about their scatter at one point, so its excess over the particles' is pooled.
+        pooled_squares, pooled_variance = (gaussian_filter1d(v, _POOLED_POINTS) for v in (at_points**2, independent))
+        return np.sqrt(independent * pooled_squares / np.maximum(pooled_variance, np.finfo(float).tiny))
 
     def _widened(self, curve: np.ndarray, low: np.ndarray, high: np.ndarray, largest: float) -> Band:
         factors = np.exp(self._shift * np.linspace(-1, 1, 5))
