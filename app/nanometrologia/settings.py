@@ -26,7 +26,7 @@ class Settings(BaseSettings):
     laboratory_name: str = ""
     laboratory_logo: FilePath | None = None
     threads: PositiveInt | None = None
-    worker_timeout_s: float = Field(default=30, ge=2, le=3600)
+    worker_timeout_s: float = Field(default=15, ge=2, le=3600)
     log_level: Literal["info", "warning"] = "warning"
 
     @property

@@ -38,6 +38,14 @@ def test_the_second_pass_moves_no_outline_and_overrides_no_edit(bench, queued):
     assert bench.get(f"/images/{image}")["revision"] == revision, "a job that runs twice publishes once"
 
 
+def test_another_model_pack_between_the_passes_starts_the_analysis_again(bench, queued, monkeypatch):
+    publish(bench.lab, image := queued[1], [replace(squares()[0], evidence=None)])
+    other = replace(bench.lab.pack(), checksum="another")
+    monkeypatch.setattr(bench.lab, "pack", lambda: other)
+    bench.run_pass("uncertainty", image)
+    assert status(bench, image) == "queued"
+
+
 def test_a_cancelled_job_publishes_nothing_and_can_be_retried(bench, queued):
     sample, image = queued
     assert bench.post(f"/samples/{sample}/cancel")["status"] == "done"

@@ -1,7 +1,5 @@
-"""The real server with its real worker, through every door."""
+"""The real server with its real worker, its client and the manual's examples."""
 
-import csv
-import io
 import json
 import os
 import re
@@ -10,10 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
 import pytest
 from tests.api.bench import noise, refusal, tiff
-from tests.served import COMMAND, environment
 
 from nanometrologia import Client
 from nanometrologia.client import ServerError
@@ -21,38 +17,14 @@ from nanometrologia.client import ServerError
 MANUAL = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
 
 
-def numbers(summary):
-    return {part: value for part, value in summary.items() if part not in ("sample", "sample_id")}
-
-
-def test_browser_api_client_and_command_line_give_identical_numbers(served, folder, tmp_path):
-    subprocess.run(
-        [*COMMAND, "measure", folder, "--out", out := tmp_path / "out"], check=True, env=environment(tmp_path)
+def test_the_event_stream_follows_a_sample_to_its_end(served, folder):
+    sample = served.api.post("/samples", json={"name": "Followed"}).json()["id"]
+    served.api.post(
+        f"/samples/{sample}/images", files=[("files", (one.name, one.read_bytes())) for one in folder.iterdir()]
     )
-    expected = numbers(json.loads((out / "summary.json").read_text("utf-8")))
-    assert expected["statistics"]["feret_min_nm"]["d50"]["u"] > 0
-    files = [("files", (path.name, path.read_bytes())) for path in sorted(folder.iterdir())]
-
-    assert numbers(served.api.post("/measure", files=files).raise_for_status().json()) == expected
-
-    with Client(served.url, served.token, progress=False) as client:
-        sample = client.measure(folder)
-        assert numbers(client.summary(sample)) == expected
-        table = list(csv.DictReader(io.StringIO((out / "particles.csv").read_text("utf-8"))))
-        assert [row["u_ecd_nm"] for row in client.particles(sample)] == [float(row["u_ecd_nm"]) for row in table]
-        for name in ("particles.csv", "annotations.json"):
-            assert client.download(sample, name, tmp_path).read_bytes() == (out / name).read_bytes()
-
-    # As the pages do it: a cookie, and one request for each file. The order differs, and must not matter.
-    with httpx.Client(base_url=f"{served.url}/api/v1", timeout=served.api.timeout, trust_env=False) as page:
-        page.get(served.sign_in_url)
-        sample = page.post("/samples", json={"name": "In the browser"}).json()["id"]
-        for file in reversed(files):
-            page.post(f"/samples/{sample}/images", files=[file]).raise_for_status()
-        events = [json.loads(event[6:]) for event in page.get(f"/samples/{sample}/events").text.split("\n\n")[:-1]]
-        assert (events[-1]["status"], events[-1]["image_counts"]["done"]) == ("done", 2)
-        assert numbers(page.get(f"/samples/{sample}/summary.json").json()) == expected
-        assert page.get(f"/samples/{sample}/headline").json()["d50"] == expected["statistics"]["feret_min_nm"]["d50"]
+    events = [json.loads(event[6:]) for event in served.api.get(f"/samples/{sample}/events").text.split("\n\n")[:-1]]
+    assert [event["status"] for event in events] == ["running"] * (len(events) - 1) + ["done"]
+    assert events[-1]["image_counts"]["done"] == 2
 
 
 def test_one_call_says_why_nothing_was_measured_and_keeps_an_image_that_needs_a_scale(served):

@@ -31,7 +31,9 @@ def observed(client):
         "exact": {
             "particles": [[row[name] for name in facts] + [row["outline"]] for row in rows],
             "edits": [[entry["kind"], entry["user"], entry["undone"]] for entry in get("/images/1/edits")["items"]],
-            "trail": [[event["author"], event["action"], event["detail"]] for event in get("/samples/1/audit")["items"]],
+            "trail": [
+                [event["author"], event["action"], event["detail"]] for event in get("/samples/1/audit")["items"]
+            ],
             "approved": get("/samples/1")["approved"],
             "files": get("/samples/1/approvals")[0]["files"],
             "methods": [[one["name"], one["method"]["calibration_u_rel"]] for one in get("/methods")],

@@ -125,6 +125,11 @@ def publish(db: Db, image: Image, run: int, found: list[Particle], pack: ModelPa
 
 def _refine(db: Db, image: Image, run: int, pack: ModelPack) -> None:
     micrograph, output = images.micrograph_of(db, image), output_of(db, image)
+    if output.model_checksum != pack.checksum:  # a result names one pack for both passes
+        if _lock_if_wanted(db, image, run, ("refining",)):
+            analyses.enqueue(db, image)
+            db.commit()
+        return
     particles, refined = unpack_particles(output.particles), []
     for start in range(0, len(particles), _PARTICLES_BETWEEN_CHECKS):
         if db.scalar(sql.select(Image.run).where(Image.id == image.id)) != run:
