@@ -5,11 +5,9 @@
  * where something changed: a vector layer would rebuild its drawing instructions for thousands of features.
  */
 import { h } from "../js/dom.js";
-import { buffer, createEmpty, extend, getIntersection, ImageLayer as Layer, intersects } from "../vendor/ol.js";
+import { buffer, containsExtent, createEmpty, extend, getIntersection, intersects, Layer } from "../vendor/ol.js";
 import { state } from "./store.js";
 import { flipBox, map } from "./viewer.js";
-
-const containsExtent = (a, b) => a[0] <= b[0] && a[1] <= b[1] && a[2] >= b[2] && a[3] >= b[3];
 
 /** @typedef {import("./store.js").Box} Box */
 /** @typedef {{ frame: Box, resolution: number, pixelRatio: number }} Sheet What the canvas covers, and how finely. */
