@@ -11,6 +11,8 @@ from tests.api.bench import Bench, refusal
 from nanometrologia.lab import accounts
 from nanometrologia.lab.tables import Row
 
+pytestmark = pytest.mark.parametrize("new_place", ["sqlite"], indirect=True)
+
 ROLES = ["viewer", "analyst", "approver", "admin"]
 # The first pattern that fits gives the role that a route needs.
 NEEDS = {

@@ -83,6 +83,12 @@ def test_the_brush_adds_and_the_eraser_takes_away_what_they_cover(bench, image):
     assert areas_px2(bench, image, [1, 10]) == pytest.approx([121 + 9 * 6 + np.pi * 4.5, 20 * 16], abs=0.1)
 
 
+def test_a_crumb_that_the_eraser_leaves_does_not_become_a_particle(bench, image):
+    saved = bench.edit(image, "erase", particle_ids=[10], stroke=[[150, 64], [190, 64]], radius=2)
+    assert (saved["particle_ids"], "crumb" in saved["notice"]) == ([10], True)
+    assert areas_px2(bench, image, [10]) == pytest.approx([20 * 14])
+
+
 def test_a_click_outlines_a_missed_particle_once(bench):
     simulated = scene()
     (image,) = bench.upload(bench.sample(), ("a.tif", tiff(simulated.pixels)))

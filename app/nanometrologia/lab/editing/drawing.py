@@ -123,11 +123,14 @@ class Drawing:
     def _erase(self, named: list[Particle], paint: shapely.Geometry) -> None:
         shapely.prepare(paint)
         for particle in named:
-            left = geometry.erased(particle.outline, paint)
-            if left is not None and len(left) == 1:
-                self._reshape(particle, left[0])
-            elif left is not None:
-                self._replace([particle], left)
+            if (left := geometry.erased(particle.outline, paint)) is None:
+                continue
+            if len(kept := geometry.without_crumbs(left)) < len(left):
+                self.notice = "A crumb that the eraser left was removed too."
+            if len(kept) == 1:
+                self._reshape(particle, kept[0])
+            else:
+                self._replace([particle], kept)
         if not self.overrides:
             raise Invalid(
                 "The stroke crosses no selected outline, and a particle cannot have a hole. Start outside it."

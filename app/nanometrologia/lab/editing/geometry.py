@@ -32,6 +32,11 @@ def pieces(shape: Geometry) -> list[Polygon]:
     return sorted((part for part in filled if part.area >= SMALLEST_AREA_PX2), key=lambda part: -part.area)
 
 
+def without_crumbs(parts: list[Polygon]) -> list[Polygon]:
+    """Of `pieces`, those over a quarter of the largest."""
+    return [part for part in parts if part.area > 0.25 * parts[0].area]
+
+
 def enclosed(points: Points, frame: Polygon) -> tuple[Polygon, str | None]:
     """What a drawn line encloses within the image, and a notice if it needed mending."""
     path = np.array(points, float)
@@ -44,7 +49,7 @@ def enclosed(points: Points, frame: Polygon) -> tuple[Polygon, str | None]:
     parts = pieces(_within(shape, frame))
     if not parts:
         raise Invalid(f"The outline encloses less than {SMALLEST_AREA_PX2:g} px² of the image. Draw a larger one.")
-    if len(parts) > 1 and parts[1].area > 0.25 * parts[0].area:
+    if len(without_crumbs(parts)) > 1:
         cause = "crosses itself" if notice else "leaves the image"
         raise Invalid(f"The outline {cause} and encloses two separate parts. Draw one particle at a time.")
     return parts[0], notice
