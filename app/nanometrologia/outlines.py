@@ -33,6 +33,15 @@ def trace(field: np.ndarray, level: float = 0.0) -> np.ndarray | None:
     return first + (second - first) * share[:, None].astype(np.float64) - 0.5
 
 
+def simple_ring(outline: np.ndarray) -> np.ndarray:
+    """The outline, or its largest part where thinning or rounding has crossed the two sides of a neck."""
+    polygon = shapely.polygons(outline)
+    if polygon.is_valid:
+        return outline
+    parts = shapely.get_parts(shapely.make_valid(polygon, method="structure", keep_collapsed=False))
+    return shapely.get_coordinates(max(parts, key=shapely.area, default=shapely.Polygon()).exterior)[:-1]
+
+
 def rasterise(outline: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """The share of each pixel that the outline covers, to within a sixteenth."""
     zoom, fraction_bits = 4, 4

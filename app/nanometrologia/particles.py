@@ -79,8 +79,12 @@ class Particle:
 
     @property
     def particle_class(self) -> ParticleClass:
-        """The likeliest class on the likelier side of "fully imaged or not"."""
-        probabilities, split = self.probabilities, len(FULLY_IMAGED)
-        if probabilities[:split].sum() >= 0.5:
-            return CLASSES[int(probabilities[:split].argmax())]
-        return CLASSES[split + int(probabilities[split:].argmax())]
+        return CLASSES[int(class_indices(self.probabilities))]
+
+
+def class_indices(probabilities: np.ndarray) -> np.ndarray:
+    """The likeliest class on the likelier side of "fully imaged or not"; `discard` only if it is likelier than not."""
+    fully_imaged = probabilities[..., : len(FULLY_IMAGED)].sum(axis=-1, keepdims=True) >= 0.5
+    allowed = (np.arange(len(CLASSES)) < len(FULLY_IMAGED)) == fully_imaged
+    allowed[..., CLASSES.index("discard")] &= probabilities[..., CLASSES.index("discard")] >= 0.5
+    return np.where(allowed, probabilities, -1).argmax(axis=-1)

@@ -12,7 +12,7 @@ from nanometrologia.micrograph import Area, read_micrographs
 from nanometrologia.outlines import polygons
 from nanometrologia.particles import FULLY_IMAGED
 from nanometrologia.pipeline import classify_outlines, detect, find_particles, outline_at
-from nanometrologia.pipeline.duplicates import distinct
+from nanometrologia.pipeline.duplicates import distinct, trimmed
 from nanometrologia.simulation import Powder, SceneSettings, Substrate, simulate
 from nanometrologia.simulation.matching import best_matches
 
@@ -111,10 +111,18 @@ def test_a_particle_under_lettering_is_left_out(scene, pack, particles):
     assert min(particle.outline[:, 0].mean() for particle in found) > 190
 
 
-def test_of_two_outlines_of_one_particle_the_better_stays_and_a_rider_is_kept():
-    def square(left, side):
-        return np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float) * side + (left, 0)
+def square(left, side, top=0):
+    return np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float) * side + (left, top)
 
+
+def test_an_outline_gives_up_a_rider_at_its_edge_but_gets_no_hole():
+    outlines = [square(0, 40), square(0.5, 20), square(100, 40), square(110, 10, top=10)]
+    rests = trimmed(outlines, np.ones(4))
+    assert list(rests) == [0]
+    assert shapely.Polygon(rests[0]).area == pytest.approx(40**2 - 20.5 * 20, rel=0.01)  # its corners are rounded
+
+
+def test_of_two_outlines_of_one_particle_the_better_stays_and_a_rider_is_kept():
     outlines = [square(0, 20), square(2, 20), square(20, 20), square(24, 6)]
     assert distinct(outlines, np.array([0.8, 0.9, 0.9, 0.7])).tolist() == [False, True, True, True]
 

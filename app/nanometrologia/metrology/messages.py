@@ -44,8 +44,7 @@ MESSAGES = {
     "terms_not_entered": "Not evaluated, and so missing from every interval: {terms}. Enter them in the method.",
     "evidence_borrowed": "The uncertainty pass has not seen {missing} of the counted particles; the others stand in "
     "for them in the budget.",
-    "few_images": "Differences between fields are poorly known from {images:image|images}. Use at least "
-    "{advised}.",
+    "few_images": "Differences between fields are poorly known from {images:image|images}. Use at least {advised}.",
     "under_10_px": "{count:counted particle is|counted particles are} under 10 px wide. Such particles are kept, but "
     "their sizes are less sure.",
     "size_range": "The method's size range leaves out {count:particle|particles}. The statistics and verdicts "

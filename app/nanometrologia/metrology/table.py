@@ -9,7 +9,7 @@ import safetensors.numpy
 
 from nanometrologia.metrology.measurands import measure_outlines
 from nanometrologia.micrograph.model import Scale
-from nanometrologia.particles import BLUR_WIDTHS_PX, CLASSES, FULLY_IMAGED, MEASURANDS, Particle
+from nanometrologia.particles import BLUR_WIDTHS_PX, CLASSES, FULLY_IMAGED, MEASURANDS, Particle, class_indices
 
 _RIM_ANGLES = np.arange(16) * np.pi / 8
 _RIM_DIRECTIONS = np.array([np.cos(_RIM_ANGLES), np.sin(_RIM_ANGLES)])
@@ -69,7 +69,6 @@ def measure_particles(
     model, deviations = _mean_and_deviations([particle.member_probabilities for particle in particles], len(CLASSES))
     probabilities = np.where(decided[:, None], np.eye(len(CLASSES))[assigned], model)
     p_fully_imaged = np.minimum(probabilities[:, :split].sum(axis=1), 1)
-    on_likelier_side = (np.arange(len(CLASSES)) < split) == (p_fully_imaged >= 0.5)[:, None]
 
     has_evidence = np.array([particle.evidence is not None for particle in particles], bool)
     evidence = [particle.evidence for particle in particles if particle.evidence is not None]
@@ -85,7 +84,7 @@ def measure_particles(
         ids=np.array([particle.id for particle in particles], np.int64),
         **_geometry(particles, scale.y_nm / scale.x_nm, previous),
         scores=np.array([particle.score for particle in particles], float),
-        classes=np.where(on_likelier_side, probabilities, -1).argmax(axis=1),
+        classes=class_indices(probabilities),
         p_fully_imaged=p_fully_imaged,
         model_p_fully_imaged=np.minimum(model[:, :split].sum(axis=1), 1),
         decided=decided,

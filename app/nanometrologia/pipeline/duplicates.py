@@ -3,11 +3,14 @@
 import numpy as np
 import shapely
 
-from nanometrologia.outlines import polygons
+from nanometrologia.outlines import polygons, simple_ring
 
 MOST_COVERED_SHARE = 0.45
-RIDER_AREA_RATIO = 4.0
+RIDER_AREA_RATIO = 2.0
 """An outline has no holes, so a particle this much smaller than another may well lie on top of it."""
+LEAST_TRIMMING_MERIT = 0.3
+SLIVER_SHARE = 0.08
+"""Of the root of an outline's area. What trimming leaves that is narrower than this is dropped."""
 
 
 def distinct(outlines: list[np.ndarray], merits: np.ndarray) -> np.ndarray:
@@ -29,3 +32,22 @@ def distinct(outlines: list[np.ndarray], merits: np.ndarray) -> np.ndarray:
         if covered[rival] <= MOST_COVERED_SHARE:
             covered[candidate] += share
     return covered <= MOST_COVERED_SHARE
+
+
+def trimmed(outlines: list[np.ndarray], merits: np.ndarray) -> dict[int, np.ndarray]:
+    """By index, what is left of each outline that takes in a smaller particle at its edge."""
+    shapes = polygons(outlines)
+    areas = shapely.area(shapes)
+    small, large = shapely.STRtree(shapes).query(shapes)
+    pairs = (areas[small] < areas[large]) & (merits[small] >= LEAST_TRIMMING_MERIT)
+    small, large = small[pairs], large[pairs]
+    inside = shapely.area(shapely.intersection(shapes[small], shapes[large])) > MOST_COVERED_SHARE * areas[small]
+    rests = {}
+    for rider, host in zip(small[inside].tolist(), large[inside].tolist(), strict=True):
+        margin = SLIVER_SHARE * areas[host] ** 0.5 / 2
+        opened = shapes[host].difference(shapes[rider]).buffer(-margin).buffer(margin, quad_segs=3)
+        rest = max(shapely.get_parts(opened), key=shapely.area)
+        if rest.area > MOST_COVERED_SHARE * areas[rider] and not rest.interiors:
+            shapes[host] = rest
+            rests[host] = simple_ring(shapely.get_coordinates(rest.simplify(margin / 20))[:-1].round(2))
+    return rests

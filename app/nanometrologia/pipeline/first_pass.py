@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import shapely
@@ -11,7 +12,7 @@ from nanometrologia.outlines import bounding_boxes
 from nanometrologia.particles import CLASSES, Particle
 from nanometrologia.pipeline.classify import classify
 from nanometrologia.pipeline.detect import detect
-from nanometrologia.pipeline.duplicates import distinct
+from nanometrologia.pipeline.duplicates import distinct, trimmed
 from nanometrologia.pipeline.pack import ModelPack
 from nanometrologia.pipeline.runtime import in_batches
 from nanometrologia.pipeline.segment import segment
@@ -19,7 +20,7 @@ from nanometrologia.pipeline.view import View, view_of
 
 CLASSIFIERS = 5
 BATCH = 8
-LEAST_SOUNDNESS = 0.1
+LEAST_SOUNDNESS = 0.25
 """An outline with a smaller chance of being a particle is dropped. Above it, a doubtful one is kept as `discard`."""
 CLICK_SIDES_PX = (12, 19, 30, 48, 76, 120, 190, 300)
 
@@ -30,8 +31,7 @@ def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
     found = detect(view, pack.detector, pack.settings.least_score, pack.threads)
     particles = _in_boxes(view, pack, found[:, :4], found[:, 4])
     particles = [p for p in particles if _soundness(p) > LEAST_SOUNDNESS and not view.is_overlaid(p.outline)]
-    keep = distinct([p.outline for p in particles], np.array([p.score * _soundness(p) for p in particles]))
-    particles = [replace(p, outline=view.to_file(p.outline)) for p, kept in zip(particles, keep, strict=True) if kept]
+    particles = [replace(p, outline=view.to_file(p.outline)) for p in _side_by_side(view, pack, particles)]
     particles.sort(key=lambda particle: particle.outline.min(axis=0)[::-1].tolist())
     return [replace(particle, id=number) for number, particle in enumerate(particles, 1)]
 
@@ -67,6 +67,16 @@ def outline_at(
         candidates = [p for p in candidates if _soundness(p) > LEAST_SOUNDNESS]
     best = max(candidates, key=_soundness, default=None)
     return best and replace(best, outline=view.to_file(best.outline))
+
+
+def _side_by_side(view: View, pack: ModelPack, particles: list[Particle]) -> list[Particle]:
+    merits = np.array([particle.score * _soundness(particle) for particle in particles])
+    keep = distinct([particle.outline for particle in particles], merits)
+    particles = list(compress(particles, keep))
+    rests = trimmed([particle.outline for particle in particles], merits[keep])
+    for index, members in zip(rests, _classify(view, pack, list(rests.values())), strict=True):
+        particles[index] = replace(particles[index], outline=rests[index], member_probabilities=members)
+    return particles
 
 
 def _soundness(particle: Particle) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.special import expit
 
-from nanometrologia.outlines import trace
+from nanometrologia.outlines import simple_ring, trace
 from nanometrologia.pipeline.runtime import Network
 from nanometrologia.pipeline.view import View, cut, network_input
 
@@ -31,16 +31,8 @@ def segment(view: View, unet: Network, boxes: Sequence[np.ndarray]) -> list[np.n
     crops = [cut(view, box) for box in boxes]
     maps = probability_maps(unet, np.stack([crop.grey for crop in crops]), np.stack([crop.hint for crop in crops]))
     outlines = [outline_of(visible) for visible in maps[:, 0]]
-    return [
-        None if outline is None else _simple(np.clip(crop.to_image(outline), 0, view.pixels.shape[::-1]).round(2))
+    rings = [
+        None if outline is None else simple_ring(np.clip(crop.to_image(outline), 0, view.pixels.shape[::-1]).round(2))
         for crop, outline in zip(crops, outlines, strict=True)
     ]
-
-
-def _simple(outline: np.ndarray) -> np.ndarray | None:
-    polygon = shapely.polygons(outline)
-    if not polygon.is_valid:  # thinning or rounding has crossed the two sides of a neck
-        parts = shapely.get_parts(shapely.make_valid(polygon, method="structure", keep_collapsed=False))
-        polygon = max(parts, key=shapely.area, default=shapely.Polygon())
-        outline = shapely.get_coordinates(polygon.exterior)[:-1]
-    return outline if polygon.area >= SMALLEST_AREA_PX2 else None
+    return [ring if shapely.Polygon(ring).area >= SMALLEST_AREA_PX2 else None for ring in rings]
