@@ -45,9 +45,27 @@ def test_every_page_fits_a_laptop_and_names_its_controls(page, measured):
             expect(page.get_by_role(role, name=SOME_TEXT)).to_have_count(page.get_by_role(role).count())
 
 
+def test_a_viewer_is_offered_nothing_that_changes_a_sample(page, open_page, served, measured):
+    viewer = open_page(served.link_for("viewer"))
+    offers = {
+        "/": ("#samples tbody", ["Choose files", "Try an example", "New sample"]),
+        "/methods": ("#methods :is(table, h2)", ["New method"]),
+        f"/samples/{measured}/images": ("#images tbody", ["Choose files", "nm/px", "Import outlines", "lot and notes"]),
+        f"/samples/{measured}/results": ("#budget tbody", ["Enter the calibration term"]),
+    }
+    for path, (ready, names) in offers.items():
+        for one, offered in ((page, True), (viewer, False)):
+            one.goto(path)
+            one.locator(ready).first.wait_for()
+            assert [name for name in names if bool(one.get_by_role("button", name=name).count()) != offered] == []
+    viewer.get_by_role("button", name="Method").click()
+    expect(viewer.get_by_label("Particles for a verdict")).to_have_value("10")
+    expect(viewer.get_by_role("dialog").get_by_role("button")).to_have_text(["Close"])
+
+
 def test_the_api_is_documented_with_no_network(page):
     page.get_by_role("link", name="API", exact=True).click()
-    expect(page.locator(".opblock-summary-path").filter(has_text="summary.json")).to_be_visible()
+    expect(page.locator(".opblock-summary-path").filter(has_text="{sample_id}/summary.json")).to_be_visible()
 
 
 def test_a_stranger_is_told_how_to_sign_in(open_page, served, measured, expected_errors):

@@ -26,6 +26,7 @@ def test_the_example_opens_a_sample_of_calibrated_images(page, served):
     page.get_by_role("button", name="Try an example").click()
     sample_id = sample_id_of(page)
     expect(page.locator("#images tbody tr").first).to_contain_text("nm/px")
+    page.close()  # or it would ask for the deleted sample
     served.api.delete(f"/samples/{sample_id}").raise_for_status()  # spares the rest of its analysis
 
 
@@ -53,6 +54,18 @@ def test_a_sample_is_made_found_renamed_archived_and_deleted(page):
     choose(page, "Actions for Rutile 17", "Delete…")
     confirm(page, "Delete")
     expect(page.get_by_text("No match")).to_be_visible()
+
+
+def test_the_list_and_the_results_say_whether_a_sample_is_approved(page, served, analysed, scenes):
+    sample_id = analysed("For approval", {"a.tif": scenes[0]})
+    page.goto(f"/samples/{sample_id}/results")
+    expect(page.get_by_role("link", name="Draft")).to_have_attribute("href", f"/samples/{sample_id}/audit")
+    served.api.post(f"/samples/{sample_id}/approvals", json={}).raise_for_status()
+    page.get_by_role("link", name="Samples").click()
+    row = page.get_by_role("row", name="For approval")
+    expect(row).to_contain_text("Approved, revision 1")
+    row.get_by_role("link", name="For approval").click()
+    expect(page.get_by_role("link", name="Approved, revision 1")).to_be_visible()
 
 
 def test_a_downloaded_archive_opens_to_the_same_result(page, measured, tmp_path):

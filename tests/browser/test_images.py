@@ -107,6 +107,30 @@ def test_a_folder_is_taken_whole_with_its_bad_and_repeated_files_named(page, uns
     expect(page.locator("#images tbody tr")).to_have_count(2)
     expect(page.get_by_role("row", name="a.png")).to_contain_text("Also uploaded as b.png")
     expect(page.get_by_role("row", name="broken.tif")).to_contain_text("Refused")
+    expect(page.locator("#notices")).to_contain_text("1 file could not be read: broken.tif")
+
+
+def test_a_side_file_gives_its_image_a_scale_even_if_it_comes_first(page, empty, unscaled, tmp_path):
+    side = tmp_path / "plain-1.txt"
+    side.write_text("[SemImageFile]\nInstructName=SU3500\nDataSize=160x120\nPixelSize=2.5\n", encoding="utf-16")
+    page.set_input_files("#files", side)
+    expect(page.locator("#toasts")).to_contain_text("plain-1.txt is kept as a side file")
+    page.set_input_files("#files", unscaled[0])
+    expect(page.get_by_role("row", name="plain-1.png")).to_contain_text("2.500 nm/px")
+
+
+def test_a_row_that_changes_keeps_its_open_menu_and_then_the_focus(page, served, empty, unscaled):
+    page.set_input_files("#files", unscaled[0])
+    opener = page.get_by_role("button", name="Actions for plain-1.png")
+    opener.press("Enter")
+    (image,) = images_of(served, empty)
+    served.api.put(f"/images/{image['id']}/scale", json={"pixel_size": "4 nm"}).raise_for_status()
+    expect(page.get_by_role("link", name="See the results")).to_be_visible()
+    expect(page.locator(".menu:popover-open")).to_be_visible()
+
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="4.000 nm/px")).to_be_visible()
+    expect(opener).to_be_focused()
 
 
 def test_a_dropped_file_whose_upload_fails_can_be_sent_again(page, empty, unscaled, expected_errors):

@@ -2,6 +2,7 @@ import csv
 import re
 import zipfile
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -103,7 +104,7 @@ def test_a_saved_method_fills_the_budget_and_adds_a_verdict(page, served, analys
 
 
 def test_an_empty_field_says_that_there_are_too_few_particles(page, analysed, served, tmp_path):
-    Image.effect_noise((128, 128), 3).save(tmp_path / "empty.png")
+    Image.fromarray(np.random.default_rng(0).normal(128, 3, (128, 128)).astype(np.uint8)).save(tmp_path / "empty.png")
     sample_id = analysed("Empty field", {"empty.png": tmp_path / "empty.png"})
     page.goto(f"/samples/{sample_id}/results")
     expect(page.locator("#state")).to_contain_text("scale")
@@ -149,16 +150,29 @@ def test_the_charts_show_any_measurand_and_a_bar_shows_its_particles(page, serve
     assert download(page, "downloads: Distribution", "Picture (PNG)").path().read_bytes().startswith(b"\x89PNG")
 
 
+def test_on_a_logarithmic_axis_areas_are_still_shares(page, measured):
+    page.goto(f"/samples/{measured}/charts?axis=log&weighting=volume")
+    distribution = page.get_by_role("img", name="Distribution", exact=True)
+    expect(distribution).to_contain_text("Density by volume (per decade)")
+    traces = {trace["name"]: trace for trace in distribution.evaluate("(chart) => chart.data")}
+    middles, widths, heights = (np.array(traces["Histogram"][key]) for key in ("x", "width", "y"))
+    assert heights @ np.log10((middles + widths / 2) / (middles - widths / 2)) == pytest.approx(1)
+    # The curve stops three bandwidths past the extreme sizes, and is summed over 200 points.
+    assert np.trapezoid(traces["Density"]["y"], np.log10(traces["Density"]["x"])) == pytest.approx(1, abs=0.01)
+
+
 def test_a_powder_twice_as_large_is_found_different(page, served, analysed, measured, scenes):
-    larger = analysed("Twice as large", {"a.tif": scenes[0]})
+    larger = analysed("Twice as large", {"a.tif": scenes[0]}, lot="B", method={"size_max_nm": 5000})
     (image,) = served.api.get(f"/samples/{larger}/images").json()
     served.api.put(f"/images/{image['id']}/scale", json={"pixel_size": "10 nm"}).raise_for_status()
     page.goto(f"/compare?sample={measured}")
     expect(page.get_by_text("Choose one more sample")).to_be_visible()
     page.get_by_role("checkbox", name="Twice as large").check()
 
-    expect(page.locator("#differences").get_by_role("row", name="Twice as large")).to_contain_text("Different")
+    row = page.locator("#differences").get_by_role("row", name="Twice as large")
+    expect(row).to_contain_text("Different")
+    expect(row).to_contain_text("Not the reference's size range")
     difference = served.api.get("/compare", params={"first": measured, "second": larger}).json()["difference"]
     shown = cells(page, "#differences", "Twice as large")[2:4]
     assert numbers(" ".join(shown)) == [difference["value"], *difference["interval_95"]]
-    expect(page.locator(".legendtext")).to_have_text(["Measured powder", "Twice as large"] * 2)
+    expect(page.locator(".legendtext")).to_have_text(["Measured powder", "Twice as large, lot B"] * 2)

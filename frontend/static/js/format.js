@@ -39,17 +39,19 @@ export function plusMinus(value, u, unit = "") {
 }
 
 /**
- * An estimate of the API as texts, all rounded to its uncertainty. With the unit "%", fractions become percentages.
+ * An estimate of the API as texts, all rounded to its uncertainty. With the unit "%", fractions become percentages,
+ * with one decimal at most but for `u`.
  * @param {{ value: number, u: number | null, interval_95: [number, number] | null } | null} estimate
  */
 export function estimateTexts(estimate, unit = "") {
   if (estimate?.value == null) return { value: MISSING, u: MISSING, interval: MISSING };
   const scale = unit === "%" ? 100 : 1;
   const decimals = decimalsFor(estimate.value * scale, estimate.u * scale);
-  const text = (number) => fixed(number == null ? null : number * scale, decimals);
+  const exact = (number, places) => fixed(number == null ? null : number * scale, places);
+  const text = (number) => exact(number, unit === "%" ? Math.min(1, decimals) : decimals);
   return {
     value: withUnit(text(estimate.value), unit),
-    u: withUnit(text(estimate.u), unit),
+    u: withUnit(exact(estimate.u, decimals), unit),
     interval: estimate.interval_95 ? withUnit(estimate.interval_95.map(text).join(" to "), unit) : MISSING,
   };
 }

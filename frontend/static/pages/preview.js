@@ -8,15 +8,15 @@ import { pager, refill } from "./table.js";
 import { levelFor, tilesOf } from "./tiles.js";
 
 const [WIDTH_PX, HEIGHT_PX] = [400, 290];
+// Those that their place keeps out of the result are drawn too, or they would look missed.
+const LEFT_OUT = "#aab4c0";
 
 function picture(image, particles) {
   const { width, height } = image;
   const zoom = Math.min(WIDTH_PX / width, HEIGHT_PX / height);
-  const path = (name) => {
-    const rings = particles.filter((particle) => particle.class === name && !particle.excluded).map(({ xy }) => `M${xy.join(" ")}z`);
-    return svg("path", { d: rings.join(""), stroke: classColour(name) });
-  };
-  const outlines = svg("svg", { viewBox: `0 0 ${width} ${height}` }, Object.keys(CLASSES).map(path));
+  const path = ([name, group]) => svg("path", { d: group.map(({ xy }) => `M${xy.join(" ")}z`).join(""), stroke: name ? classColour(name) : LEFT_OUT });
+  const groups = Map.groupBy(particles, (particle) => !particle.excluded && particle.class);
+  const outlines = svg("svg", { viewBox: `0 0 ${width} ${height}` }, [...groups].map(path));
   const style = { width: `${zoom * width}px`, aspectRatio: `${width} / ${height}` };
   const link = { href: samplePage("editor", { image: image.id }), title: `Open ${image.name} in the editor`, style };
   return h("a", link, tilesOf(image, levelFor(image, zoom)), outlines);
@@ -28,7 +28,8 @@ export function outlinePreview() {
   let index = 0;
   let drawn;
   const [header, body] = [h("header"), h("div", { class: "preview" })];
-  const legend = h("div", { class: "stack small" }, Object.keys(CLASSES).map(classLabel));
+  const leftOut = h("span", { class: "check" }, h("span", { class: "swatch", style: { background: LEFT_OUT } }), "Cut or excluded");
+  const legend = h("div", { class: "stack small" }, Object.keys(CLASSES).map(classLabel), leftOut);
   const load = latest(
     async (signal) => {
       const image = images[index];
