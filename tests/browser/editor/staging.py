@@ -41,12 +41,14 @@ class Disc:
 
 
 def scattered(rng, count, width, height):
-    """Discs on a grid, of many sizes, and a quarter of them in doubt."""
+    """One disc anywhere in each cell of a grid, of many sizes, and a quarter of them in doubt."""
     columns = int(np.ceil(np.sqrt(count * width / height)))
     step = min(width / columns, height / np.ceil(count / columns))
-    radii = step * rng.uniform(0.25, 0.45, count)
+    radii = step * rng.uniform(0.2, 0.4, count)
     sureness = np.where(rng.random(count) < 0.25, rng.uniform(0.2, 0.8, count), 0.995)
-    return [Disc(step * (i % columns + 0.5), step * (i // columns + 0.5), radii[i], sureness[i]) for i in range(count)]
+    cells = np.column_stack(divmod(np.arange(count), columns))[:, ::-1]
+    centres = step * (cells + 0.5) + (0.48 * step - radii[:, None]) * rng.uniform(-1, 1, (count, 2))
+    return [Disc(*centre, radius, sure) for centre, radius, sure in zip(centres, radii, sureness, strict=True)]
 
 
 def _tiff(discs, width, height, seed):
@@ -54,7 +56,7 @@ def _tiff(discs, width, height, seed):
     pixels = np.full((height, width), 45, np.uint8)
     for disc in discs:
         centre = (round(16 * (disc.x - 0.5)), round(16 * (disc.y - 0.5)))
-        for inset, grey in ((0.5, 215), (2.5, 150)):
+        for inset, grey in ((0.5, 180), (2.5, 140)):
             cv2.circle(pixels, centre, round(16 * (disc.radius - inset)), grey, -1, cv2.LINE_AA, 4)
     pixels = cv2.GaussianBlur(pixels, (0, 0), 0.8) + np.random.default_rng(seed).integers(0, 16, pixels.shape, np.uint8)
     stream = io.BytesIO()
