@@ -107,7 +107,7 @@ function overlay({ name, column, title, yAxis, convert = (columns) => columns })
     const choice = { measurand: measurand.value, weighting: "number", axis: axis.value };
     const curves = shown.map((sample) => convert(sample[name], choice));
     const layout = { showlegend: true, shapes: nanoscale(measurand.value, curves.flatMap(({ x }) => x)) };
-    const x = { ...measurandAxis(choice), hoverformat: ".4~g" };
+    const x = { ...measurandAxis(choice), hoverformat: ".4~r" };
     return card.show({ traces: [...curves.map(bandOf), ...curves.map(lineOf)], x, y: yAxis(choice, curves.flatMap((curve) => curve[column])), layout });
   };
   return { element: card.element, draw };

@@ -81,7 +81,7 @@ export const FIGURES = [
     figure: ([curves, fits], { measurand, weighting, axis }) => ({
       traces: [
         band(curves, token("accent")),
-        { x: curves.x, y: curves.share, name: "Measured", mode: "lines", line: { color: token("accent") }, hovertemplate: "%{y:.1%} up to %{x:.4~g}<extra></extra>" },
+        { x: curves.x, y: curves.share, name: "Measured", mode: "lines", line: { color: token("accent") }, hovertemplate: "%{y:.1%} up to %{x:.4~r}<extra></extra>" },
         ...fitTraces(curves, fits),
       ],
       x: measurandAxis({ measurand, axis }),
