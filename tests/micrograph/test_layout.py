@@ -77,3 +77,14 @@ def test_particles_are_not_taken_for_lettering(seed, read):
     rng = np.random.default_rng(seed)
     image = read(simulate(rng, random_settings(rng, width=320, height=240)).pixels)
     assert (image.area.source, image.overlay) == ("whole image", None)
+
+
+@pytest.mark.parametrize("radius", [6, 14])
+def test_rows_of_spheres_with_bright_rims_are_not_lettering(radius, read):
+    pixels, step = np.full((ROWS, WIDTH), 45, np.uint8), 2 * radius + 5
+    for y in range(step, ROWS - radius, step):
+        for x in range(step, WIDTH - radius, step):
+            cv2.circle(pixels, (x, y), radius, 230, -1, cv2.LINE_AA)
+            cv2.circle(pixels, (x, y), radius - 2, 110, -1, cv2.LINE_AA)
+    image = read(pixels + np.random.default_rng(0).integers(0, 16, pixels.shape, np.uint8))
+    assert (image.area.source, image.overlay) == ("whole image", None)

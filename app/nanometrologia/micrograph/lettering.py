@@ -129,7 +129,7 @@ def find_lines(grey: np.ndarray, ink: np.ndarray, *, min_glyphs: int, max_height
             for run in runs(neighbours[[is_glyph(label) for label in neighbours]]):
                 glyphs = [box_of(stats[label]) for label in run]
                 box = enclosing(glyphs)
-                if is_typeset(glyphs) and _stands_clear(ink, box, area[run].sum()):
+                if is_typeset(glyphs) and _stands_clear(ink, box, area[run].sum()) and not _are_rims(ink, glyphs):
                     lines.add(Line(box, len(run)))
     return sorted(lines, key=lambda line: line.box)
 
@@ -167,6 +167,18 @@ def _is_glyph(image: np.ndarray, labels: np.ndarray, stats: np.ndarray, label: i
     near = cv2.dilate(mask, square)
     around = grey[cv2.dilate(near, square) > near]
     return around.size > 0 and np.mean(np.abs(around - grey[shape].mean()) > 50) > 0.7
+
+
+def _are_rims(ink: np.ndarray, glyphs: list[Box]) -> bool:
+    """Whether nearly all are circles, as the rims of spheres in an ordered layer are and the letters of a word not."""
+
+    def is_circle(box: Box) -> bool:
+        if not 0.85 < box.width / box.height < 1.18:
+            return False
+        radii = np.hypot(*(np.argwhere(ink[box.slices]) - (np.array([box.height, box.width]) - 1) / 2).T)
+        return bool(radii.max() < 0.28 * (box.height + box.width) and radii.min() > 0.2 * box.height)
+
+    return sum(map(is_circle, glyphs)) > 0.8 * len(glyphs)
 
 
 def _stands_clear(ink: np.ndarray, box: Box, glyph_area: int) -> bool:

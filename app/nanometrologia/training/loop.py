@@ -1,6 +1,5 @@
 """One resumable optimisation loop for every network."""
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,16 +40,16 @@ class Trainer:
         others = [weight for weight in network.parameters() if weight.ndim <= 1]
         groups = [{"params": matrices, "weight_decay": 0.03}, {"params": others, "weight_decay": 0.0}]
         optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
-        path, first = self.work / f"{name}.pt", 0
+        path, first, mean_loss = self.work / f"{name}.pt", 0, 0.0
         if path.exists():
             saved = torch.load(path, _device())
             network.load_state_dict(saved["network"])
             optimiser.load_state_dict(saved["optimiser"])
-            first = saved["step"]
+            first, mean_loss = saved["step"], saved["loss"]
 
-        saved_at, mean_loss = time.monotonic(), 0.0
+        saved_at = time.monotonic()
         with Progress(*Progress.get_default_columns(), TextColumn("loss {task.fields[loss]:.3f}")) as progress:
-            task = progress.add_task(name, total=schedule.steps, completed=first, loss=math.nan)
+            task = progress.add_task(name, total=schedule.steps, completed=first, loss=mean_loss)
             for step in range(first, schedule.steps):
                 for group in optimiser.param_groups:
                     group["lr"] = schedule.learning_rate * _rate(step / schedule.steps)
