@@ -61,3 +61,4 @@ def test_every_answer_keeps_to_the_schema(tmp_path, subtests):
                 fuzz(server, operation, GenerationMode.POSITIVE, ids)
                 if list(operation.body) or list(operation.query):
                     fuzz(server, operation, GenerationMode.NEGATIVE, ids)
+        assert server.api.get("/users").is_success, "no request took away the rights that the later ones needed"

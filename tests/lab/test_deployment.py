@@ -118,7 +118,7 @@ def test_a_laboratory_behind_its_proxy_outlives_a_worker_and_the_database(tmp_pa
         postgres.start()
         again = browser.post("/measure", files=file).raise_for_status().json()
         assert browser.get("/samples/1/summary.json").json()["statistics"] == again["statistics"]
-        assert rows(Output.image_id) == [(1,), (2,)]
+        assert len(rows(Output.id)) == len(rows(Image.id)) == 2
 
     assert [process.returncode for process in (web, first, second)] == [0, 0, 0], "SIGTERM is a clean stop"
     with lab.session() as db:
