@@ -13,7 +13,7 @@ from tests.api.bench import PIXEL_NM, tiff
 from tests.postgres import Postgres, free_port, postgres_server
 from tests.served import COMMAND, environment, wait_until
 
-from nanometrologia.lab import accounts
+from nanometrologia.lab import accounts, samples
 from nanometrologia.lab.installation import Lab
 from nanometrologia.settings import Settings
 from nanometrologia.simulation import Powder, SceneSettings, simulate
@@ -64,7 +64,10 @@ class Cluster:
         return sample
 
     def is_done(self, sample: str) -> bool:
-        return self.api.get(sample).raise_for_status().json()["status"] == "done"
+        """From the database, so that asking costs the server nothing."""
+        sample_id = int(sample.removeprefix("/samples/"))
+        with self.lab.session() as db:
+            return not samples.is_running(samples.image_counts(db, [sample_id])[sample_id])
 
     def stop(self) -> None:
         for process in self._started:

@@ -16,7 +16,7 @@ import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -40,6 +40,7 @@ class Clients:
         self.files: dict[int, tuple[str, bytes]] = {}
         self.edits: dict[int, list[dict[str, Any]]] = defaultdict(list)
         self.failures: Counter[object] = Counter()
+        self.upload_now = threading.Event()
 
     def _insist(self, method: str, path: str, **options: Any) -> Any:
         deadline = time.monotonic() + TIMEOUT_S
@@ -60,7 +61,8 @@ class Clients:
         numbers = count()
         while not self.stop.wait(0.3):
             counts = self._insist("GET", self.sample)["image_counts"]
-            if counts["queued"] + counts["refining"] < 5:
+            if counts["queued"] + counts["refining"] < 5 or self.upload_now.is_set():
+                self.upload_now.clear()
                 file = image_file(next(numbers), WIDTH)
                 (image,) = self._insist("POST", f"{self.sample}/images", files={"files": file})
                 self.files[image["id"]] = file
@@ -94,7 +96,7 @@ def small_disk() -> Iterator[Path | None]:
             subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-def fill(disk: Path) -> None:
+def fill(disk: Path, when_full: Callable[[], None]) -> None:
     """It goes on writing, to take whatever room the others free."""
     with tempfile.TemporaryFile(dir=disk, buffering=0) as filler:
         deadline = time.monotonic() + FULL_FOR_S
@@ -102,6 +104,7 @@ def fill(disk: Path) -> None:
             try:
                 filler.write(bytes(2**20))
             except OSError:
+                when_full()
                 time.sleep(0.002)
 
 
@@ -183,7 +186,7 @@ def main() -> None:
                     if number == options.kills // 2:
                         wait_until(lambda: clients.edits or any(job.done() for job in working))
                         if disk:
-                            fill(disk)
+                            fill(disk, clients.upload_now.set)
                             done[f"disk full for {FULL_FOR_S} s"] += 1
                         if installation.postgres:
                             time.sleep(2)

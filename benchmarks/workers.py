@@ -28,9 +28,10 @@ def main() -> None:
             process.resume()
         while not installation.is_done(sample):
             assert time.monotonic() - started < TIMEOUT_S
-            time.sleep(0.25)
-        assert installation.api.get(sample).json()["image_counts"]["done"] == len(files)
-        return time.monotonic() - started
+            time.sleep(0.1)
+        taken = time.monotonic() - started
+        assert {image["status"] for image in installation.api.get(f"{sample}/images").json()} == {"done"}
+        return taken
 
     print(
         f"| Workers, on {options.database} | Seconds for {len(files)} images | Rate over one worker's |\n|---|---|---|"

@@ -5,8 +5,10 @@ The supervisor keeps the child on the roster. The child takes jobs, and looks af
 
 import logging
 import math
+import os
 import secrets
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -72,6 +74,8 @@ def _supervise(lab: Lab, stop: threading.Event) -> None:
 
 def _work(settings: Settings, name: str) -> None:
     die_with_parent()
+    if sys.platform != "win32":
+        os.nice(5)  # pages and edits come first
     start_logging(settings)
     lab = Lab(settings)
     lab.queue.work(name, partial(passes.run, lab, name))

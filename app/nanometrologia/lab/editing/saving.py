@@ -20,6 +20,9 @@ from nanometrologia.lab.installation import Db, Lab
 from nanometrologia.lab.packing import pack_particles
 from nanometrologia.lab.tables import Edit, Image, User, now
 from nanometrologia.pipeline import add_uncertainty, classify_outlines
+from nanometrologia.pipeline.view import view_of
+
+_started_packs: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,11 @@ def warm_up(lab: Lab, image_id: int) -> None:
     """Decode the image and start the networks, so that the first outline drawn on it waits for neither."""
     with lab.session() as db, suppress(NanoMetrologIAError):
         micrograph, pack = images.micrograph_of(db, images.find(db, image_id)), lab.pack()
-        square = np.add([(1.0, 1), (7, 1), (7, 7), (1, 7)], (micrograph.area.left, micrograph.area.top))
-        add_uncertainty(micrograph, classify_outlines(micrograph, [square], pack), pack)
+        view_of(micrograph)
+        if pack.checksum not in _started_packs:
+            _started_packs.add(pack.checksum)
+            square = np.add([(1.0, 1), (7, 1), (7, 7), (1, 7)], (micrograph.area.left, micrograph.area.top))
+            add_uncertainty(micrograph, classify_outlines(micrograph, [square], pack), pack)
 
 
 def _append(
