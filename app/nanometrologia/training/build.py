@@ -78,6 +78,8 @@ class PackBuilder:
         name, schedule = f"classifier-{member}", self.recipe.classifier
         loss = classifier_loss(self._harvest, schedule.batch)
         network = self._trainer("classifier").fit(name, networks.Classifier, loss, schedule)
+        for weight in network.head[-1].parameters():
+            weight.data /= schedule.temperature
         return self._export(name, network, torch.rand(2, 2, CROP_PX, CROP_PX))
 
     def variance(self, detector: Path, unets: list[Path], classifiers: list[Path]) -> Path:
@@ -104,8 +106,10 @@ class PackBuilder:
     def _folder(self, stage: Stage) -> Path:
         recipe = self.recipe
         examples = recipe.seed, recipe.data, recipe.scenes.outlining
-        # One more member leaves the others as they are.
-        unet, classifier = (schedule.model_dump(exclude={"members"}) for schedule in (recipe.unet, recipe.classifier))
+        # One more member, or another temperature, needs no member trained again.
+        unet, classifier = (
+            one.model_dump(exclude={"members", "temperature"}) for one in (recipe.unet, recipe.classifier)
+        )
         outlines = *examples, recipe.detector, unet, recipe.scenes.classifying
         errors = *outlines, recipe.unet, recipe.classifier, recipe.scenes.variance, recipe.settings.least_score
         depends_on = {

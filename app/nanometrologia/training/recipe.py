@@ -48,6 +48,11 @@ class EnsembleSchedule(Schedule):
     members: PositiveInt
 
 
+class ClassifierSchedule(EnsembleSchedule):
+    temperature: PositiveFloat
+    """Divides the trained logits. An average of members is less sure than it is right, which a value below 1 mends."""
+
+
 class Recipe(_Section):
     name: str
     seed: int
@@ -55,7 +60,7 @@ class Recipe(_Section):
     scenes: Scenes
     detector: DetectorSchedule
     unet: EnsembleSchedule
-    classifier: EnsembleSchedule
+    classifier: ClassifierSchedule
     variance: Schedule
     settings: PackSettings
     validation: Validation
