@@ -88,3 +88,13 @@ def test_rows_of_spheres_with_bright_rims_are_not_lettering(radius, read):
             cv2.circle(pixels, (x, y), radius - 2, 110, -1, cv2.LINE_AA)
     image = read(pixels + np.random.default_rng(0).integers(0, 16, pixels.shape, np.uint8))
     assert (image.area.source, image.overlay) == ("whole image", None)
+
+
+def test_a_frame_full_of_rows_of_small_particles_is_not_a_page_of_text(read):
+    rng, pixels = np.random.default_rng(0), np.full((768, 1024), 45, np.uint8)
+    for y, x in np.ndindex(38, 52):
+        centre, radius = (round(315 * (x + 0.5)), round(315 * (y + 0.5))), rng.uniform(5, 9)
+        for inset, grey in ((0.5, 180), (2.5, 140)):
+            cv2.circle(pixels, centre, round(16 * (radius - inset)), grey, -1, cv2.LINE_AA, 4)
+    image = read(cv2.GaussianBlur(pixels, (0, 0), 0.8) + rng.integers(0, 16, pixels.shape, np.uint8))
+    assert (image.area.source, image.overlay) == ("whole image", None)

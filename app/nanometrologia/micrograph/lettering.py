@@ -9,6 +9,9 @@ import numpy as np
 
 _MIN_GLYPH_PX = 5
 _MAX_GAP = 2.5  # between the glyphs of a line, in glyph heights
+# Many lines that cover more than this of the frame above any bar are rows of ordered particles.
+_MANY_LINES = 20
+_MAX_TEXT_SHARE = 0.03
 
 
 class Box(NamedTuple):
@@ -69,7 +72,12 @@ def find_burnt_text(grey: np.ndarray) -> list[Line]:
     max_height = max(20, len(grey) // 10)
     lines = []
     for ink in (grey >= 250, grey >= 200, grey <= 20):
-        lines += find_lines(grey, ink, min_glyphs=4, max_height=max_height)
+        found = find_lines(grey, ink, min_glyphs=4, max_height=max_height)
+        covered = np.zeros(grey.shape, bool)
+        for line in found:
+            covered[line.box.slices] = True
+        if len(found) < _MANY_LINES or covered[: len(grey) * 3 // 4].mean() < _MAX_TEXT_SHARE:
+            lines += found
     return lines
 
 
