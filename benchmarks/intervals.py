@@ -93,7 +93,7 @@ def compare(analysed, truth_px, pack):
     median = result_of(analysed, pack).headline.median
     low, high = median.interval_95
     return {
-        "coverage": settings.powder.coverage,
+        "powder": settings.powder,
         "covered": low <= in_full <= high,
         "error": math.log(median.value / in_full),
         "half_width": (high - low) / 2 / median.value,
@@ -105,16 +105,24 @@ def compare(analysed, truth_px, pack):
 def report(rows):
     print("| Samples | Number | D50 covered | Mean bias | Median half-width | ECD covered | Min. Feret covered |")
     print("|---|---|---|---|---|---|---|")
-    groups = {"All": (0, 9), "Sparse": (0, 0.2), "Agglomerated": (0.2, 0.7), "Heaps": (0.7, 9)}
-    for name, (low, high) in groups.items():
-        if group := [row for row in rows if low <= row["coverage"] < high]:
+    groups = {
+        "All": lambda powder: True,
+        "One population": lambda powder: not powder.fine_share,
+        "… sparse": lambda powder: not powder.fine_share and powder.coverage < 0.2,
+        "… agglomerated": lambda powder: not powder.fine_share and 0.2 <= powder.coverage < 0.7,
+        "… in heaps": lambda powder: not powder.fine_share and powder.coverage >= 0.7,
+        "With a second, finer population": lambda powder: powder.fine_share,
+    }
+    for name, belongs in groups.items():
+        if group := [row for row in rows if belongs(row["powder"])]:
             particles = np.concatenate([row["particles"] for row in group])
             ecd, feret = np.average(np.abs(particles[:, 1:]) <= 1.96, axis=0, weights=particles[:, 0])
             covered, bias = (np.mean([row[key] for row in group]) for key in ("covered", "error"))
             width = np.median([row["half_width"] for row in group])
             print(f"| {name} | {len(group)} | {covered:.0%} | {bias:+.1%} | {width:.1%} | {ecd:.1%} | {feret:.1%} |")
-    buried = np.array([row["buried"] for row in rows])
-    print(f"\nShown in full against all that show: mean {buried.mean():+.1%}, RMS {np.sqrt(np.mean(buried**2)):.1%}.")
+    buried = np.array([row["buried"] for row in rows if not row["powder"].fine_share])
+    rms = np.sqrt(np.mean(buried**2))
+    print(f"\nOne population, those shown in full against all that show: mean {buried.mean():+.1%}, RMS {rms:.1%}.")
 
 
 def main():

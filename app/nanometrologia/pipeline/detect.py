@@ -27,6 +27,7 @@ TRUSTED_SIDE_PX = 13
 """A smaller median says little, since the level misses too many particles."""
 COMFORTABLE_SIDE_PX = 27
 WORKING_SIDE_PX = 35
+USUAL_MEDIAN_OVER_SMALL = 1.65
 CONFIDENT_SCORE = 0.8
 
 
@@ -63,12 +64,14 @@ def _next_zoom(view: View, detector: Network, zoom: float, confident: np.ndarray
     """No more than `zoom` when this level is fine enough."""
     if len(confident) < 3:
         return min(2 * zoom, 1.0)
-    median_px = float(np.median(_sides(confident))) * zoom
+    small_px, median_px = np.quantile(_sides(confident), [0.15, 0.5]) * zoom
     if median_px < TRUSTED_SIDE_PX:
         return min(2 * zoom, MOST_ZOOM)
-    if median_px < COMFORTABLE_SIDE_PX:
+    # Where sizes spread widely, the small particles set the scale: missing them would raise the median.
+    typical_px = min(median_px, USUAL_MEDIAN_OVER_SMALL * small_px)
+    if typical_px < COMFORTABLE_SIDE_PX:
         # In steps of a quarter octave, so that rounding in the grey levels does not change the zoom.
-        return min(2 ** (round(4 * math.log2(zoom * WORKING_SIDE_PX / median_px)) / 4), MOST_ZOOM)
+        return min(2 ** (round(4 * math.log2(zoom * WORKING_SIDE_PX / typical_px)) / 4), MOST_ZOOM)
     return min(2 * zoom, 1.0) if _hides_finer_ones(view, detector, zoom, confident, threads) else zoom
 
 
