@@ -111,7 +111,8 @@ class Client:
     def particles(self, sample_id: int, **filters: Any) -> list[dict[str, Any]]:
         """The rows of particles.csv, which `pandas.DataFrame` takes. A filter is, for example, `counted=True`."""
         while True:
-            revision, rows = self._revision(sample_id), []
+            revision = self._revision(sample_id)
+            rows: list[dict[str, Any]] = []
             while True:
                 query = filters | {"offset": len(rows), "limit": _PAGE}
                 page = self.request("GET", f"/samples/{sample_id}/particles", params=query)

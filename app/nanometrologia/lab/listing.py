@@ -24,7 +24,7 @@ from nanometrologia.metrology import (
 )
 from nanometrologia.particles import CLASSES, ParticleClass
 
-Column = Literal[tuple(PARTICLE_COLUMNS)]  # type: ignore[valid-type]
+Column: Any = Literal[tuple(PARTICLE_COLUMNS)]
 Outline = Annotated[list[tuple[float, float]], Field(description="An open ring of (x, y) in the file's pixels.")]
 
 

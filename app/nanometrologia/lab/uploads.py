@@ -107,7 +107,7 @@ def _add_side_file(db: Db, sample_id: int, upload: Upload, batch: Sequence[Uploa
 
 
 def _checksum(stream: IO[bytes]) -> str:
-    digest = hashlib.file_digest(stream, "sha256")  # type: ignore[arg-type]
+    digest = hashlib.file_digest(stream, "sha256")  # type: ignore[call-overload]
     stream.seek(0)
     return digest.hexdigest()
 

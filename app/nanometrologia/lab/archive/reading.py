@@ -84,7 +84,8 @@ class _Contents:
         )
         sample.method_name = manifest.method_name
         try:
-            for row in (*self._sides, *(restored.image for restored in self._images)):
+            rows: list[SideFile | Image] = [*self._sides, *(restored.image for restored in self._images)]
+            for row in rows:
                 row.sample_id = sample.id
                 db.add(row)
             db.flush()

@@ -66,7 +66,7 @@ def _refuse_scribble(path: np.ndarray) -> None:
     tree, crossings = shapely.STRtree(segments), 0
     for start in range(0, len(segments), 32):
         first, second = tree.query(segments[start : start + 32], predicate="intersects")
-        crossings += np.count_nonzero(second > first + start + 1)
+        crossings += int(np.count_nonzero(second > first + start + 1))
         if crossings > MOST_CROSSINGS:
             raise Invalid(f"The line crosses itself more than {MOST_CROSSINGS} times. Draw it again more simply.")
 
