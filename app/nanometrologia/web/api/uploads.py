@@ -64,8 +64,9 @@ async def measure(
         new_id = samples.create(db, user, fields).id
         taken = uploads.add_files(db, new_id, chosen, scale)
         if all(one.image.status == "refused" for one in taken):
+            reasons = " ".join(str(one.image.error) for one in taken[:5])
             samples.delete(db, user, samples.find(db, new_id))
-            raise Invalid(" ".join(str(one.image.error) for one in taken[:5]) or "Send an image with the side files.")
+            raise Invalid(reasons or "Send an image with the side files.")
         db.close()  # so that no connection is held through the wait
         return new_id
 
