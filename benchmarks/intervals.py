@@ -94,6 +94,7 @@ def compare(analysed, truth_px, pack):
     low, high = median.interval_95
     return {
         "powder": settings.powder,
+        "true_median_px": truth_px[0],
         "covered": low <= in_full <= high,
         "error": math.log(median.value / in_full),
         "half_width": (high - low) / 2 / median.value,
@@ -106,15 +107,16 @@ def report(rows):
     print("| Samples | Number | D50 covered | Mean bias | Median half-width | ECD covered | Min. Feret covered |")
     print("|---|---|---|---|---|---|---|")
     groups = {
-        "All": lambda powder: True,
-        "One population": lambda powder: not powder.fine_share,
-        "… sparse": lambda powder: not powder.fine_share and powder.coverage < 0.2,
-        "… agglomerated": lambda powder: not powder.fine_share and 0.2 <= powder.coverage < 0.7,
-        "… in heaps": lambda powder: not powder.fine_share and powder.coverage >= 0.7,
-        "With a second, finer population": lambda powder: powder.fine_share,
+        "All": lambda *_: True,
+        "True median of 10 px or more": lambda _, median_px: median_px >= 10,
+        "One population": lambda powder, _: not powder.fine_share,
+        "… sparse": lambda powder, _: not powder.fine_share and powder.coverage < 0.2,
+        "… agglomerated": lambda powder, _: not powder.fine_share and 0.2 <= powder.coverage < 0.7,
+        "… in heaps": lambda powder, _: not powder.fine_share and powder.coverage >= 0.7,
+        "With a second, finer population": lambda powder, _: powder.fine_share,
     }
     for name, belongs in groups.items():
-        if group := [row for row in rows if belongs(row["powder"])]:
+        if group := [row for row in rows if belongs(row["powder"], row["true_median_px"])]:
             particles = np.concatenate([row["particles"] for row in group])
             ecd, feret = np.average(np.abs(particles[:, 1:]) <= 1.96, axis=0, weights=particles[:, 0])
             covered, bias = (np.mean([row[key] for row in group]) for key in ("covered", "error"))

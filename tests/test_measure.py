@@ -25,7 +25,7 @@ from nanometrologia.measuring.options import read_method
 from nanometrologia.metrology import PARTICLE_COLUMNS, Method
 from nanometrologia.micrograph import Micrograph
 from nanometrologia.particles import MEASURANDS
-from nanometrologia.simulation import random_settings, simulate
+from nanometrologia.simulation import Powder, SceneSettings, simulate
 from nanometrologia.simulation.files import write_tiff
 
 DOCS = (Path(__file__).parents[1] / "docs" / "files.md").read_text("utf-8")
@@ -34,7 +34,7 @@ FILES = ["annotations.json", "particles.csv", "report.pdf", "summary.json"]
 
 @pytest.fixture(scope="module")
 def scenes():
-    settings = random_settings(np.random.default_rng(3), 192, 160, 26)
+    settings = SceneSettings(192, 160, powder=Powder(coverage=0.3, agglomerate_size=3))
     return [simulate(np.random.default_rng(seed), settings) for seed in range(2)]
 
 

@@ -22,12 +22,23 @@ def test_every_exclusion_has_its_reason_and_the_tally_adds_up():
     region = np.array([[75.0, 75], [90, 75], [90, 90]])
     images = [image_of(particles, excluded_regions=[region]), image_of(particles[:1], name="b.tif", excluded=True)]
     result = result_of(images, counting_rule="thesis", size_min_nm=20)
-    statuses = list(STATUS_LABELS)
+    statuses = [status for status in STATUS_LABELS if status != "repeated_image"]
     assert result.particle_columns["status"].tolist() == [statuses[0], *statuses[2:], statuses[1]]
     assert np.flatnonzero(result.particle_columns["weight"]).tolist() == [0]
     counts = result.summary.counts
-    assert (counts.detected, counts.counted, counts.excluded) == (10, 1, dict.fromkeys(statuses[1:], 1))
+    assert (counts.detected, counts.counted, counts.excluded) == (
+        10,
+        1,
+        dict.fromkeys(statuses[1:], 1) | {"repeated_image": 0},
+    )
     assert [rule.counted for rule in result.summary.counting_rules] == [2, 1, 4]
+
+
+def test_of_two_copies_of_a_picture_the_reviewed_one_counts():
+    particles = [square(number, 30 * number, 10, 20) for number in range(1, 5)]
+    reviewed = [replace(particles[0], assigned_class="masked"), *particles[1:]]
+    result = result_of([image_of(particles, name="a.png"), image_of(reviewed, name="b.tif")])
+    assert result.particle_columns["status"].tolist() == ["repeated_image"] * 4 + ["masked"] + ["counted"] * 3
 
 
 def test_the_weight_is_the_probability_times_miles_lantuejoul():

@@ -76,7 +76,11 @@ def test_each_caveat_appears_with_its_cause():
     images = sample(160)
     assert caveats(images) == set()
     assert caveats(images[:2]) == {"few_images"}
-    assert caveats([*images, replace(images[0], name="copy")]) == {"repeated_images"}
+    with_copy = [*images, replace(images[0], name="copy", checksum="another format")]
+    assert caveats(with_copy) == {"repeated_images"}
+    assert result_of(with_copy).headline.median.interval_95 == pytest.approx(
+        result_of(images).headline.median.interval_95
+    )
     assert caveats([replace(image, checksum="pages of one file") for image in images]) == set()
     assert caveats([*images[1:], *rescaled(images[:1], 4)]) == {"odd_images", "mixed_magnifications"}
     assert caveats(sample(25)) == {"under_10_px"}

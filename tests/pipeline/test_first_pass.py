@@ -65,6 +65,12 @@ def test_a_blank_image_of_any_shape_has_no_particles(scene, pack, shape):
     assert find_particles(with_pixels(scene.micrograph, np.full(shape, 90, np.uint8)), pack) == []
 
 
+@pytest.mark.parametrize("shape", [(256, 256), (768, 1024)])
+def test_a_field_of_noise_has_no_particles(scene, pack, shape):
+    noise = np.random.default_rng(0).normal(60, 6, shape).astype(np.uint8)
+    assert find_particles(with_pixels(scene.micrograph, noise), pack) == []
+
+
 def test_the_numbers_do_not_depend_on_the_run_or_the_threads(scene, pack, particles):
     again = find_particles(scene.micrograph, replace(pack, threads=1 if pack.threads > 1 else 3))
     for first, second in zip(particles, again, strict=True):

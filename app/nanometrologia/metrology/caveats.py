@@ -42,14 +42,7 @@ def caveats(census: Census) -> Iterator[Message]:
         yield message("mixed_magnifications", finest_nm=min(pixels_nm), coarsest_nm=max(pixels_nm))
     if count := int((census.edge_weights[counted] > _HEAVY_EDGE_WEIGHT).sum()):
         yield message("large_for_frame", count=count, weight=_HEAVY_EDGE_WEIGHT)
-    if count := _repeated_images(census):
+    if count := int(census.repeated.sum()):
         yield message("repeated_images", count=count)
     if count := sum(one.odd for one in image_medians(census, FERET_MIN)):
         yield message("odd_images", count=count)
-
-
-def _repeated_images(census: Census) -> int:
-    """Those whose outlines are mostly an earlier image's. A checksum would not do: the pages of a file share one."""
-    _, first_rows = np.unique(census.column("fingerprints")[census.counted], return_index=True)
-    own = np.bincount(census.image_index[census.counted[first_rows]], minlength=len(census.images))
-    return int((2 * own < census.counted_by_image).sum())

@@ -17,6 +17,7 @@ from nanometrologia.particles import CLASSES
 Status = Literal[
     "counted",
     "image_excluded",
+    "repeated_image",
     "outside_area",
     "excluded_region",
     "cut_by_frame",
@@ -29,6 +30,7 @@ Status = Literal[
 STATUS_LABELS: dict[Status, str] = {
     "counted": "Counted",
     "image_excluded": "In an excluded image",
+    "repeated_image": "In a copy of another image",
     "outside_area": "Outside the analysed area",
     "excluded_region": "In an excluded region",
     "cut_by_frame": "Cut by the frame",
@@ -49,6 +51,7 @@ LEAST_PROBABILITY = 0.05
 THESIS_PROBABILITY = 0.95
 RESOLUTION_LIMIT_PX = 10
 
+_LEAST_SHARED_OUTLINES = 3
 _NO_PARTICLES = measure_particles([], Scale(1, 1, ""))
 
 
@@ -105,8 +108,12 @@ class Census:
                 edge_weights[rows] *= factors
         self.edge_weights = np.minimum(edge_weights, LARGEST_WEIGHT)
 
+        excluded = np.array([image.excluded for image in self.images], bool)
+        self.repeated = self._repeated(excluded)
+        """For each image, whether it is a copy of another that counts in its place."""
         self._misplaced = [
-            self.each(np.array([image.excluded for image in self.images], bool)),
+            self.each(excluded),
+            self.each(self.repeated),
             ((self.centres_px < frames[:, :2]) | (self.centres_px > frames[:, 2:])).any(axis=1),
             ~clear_of_regions,
             ~clear_of_frame,
@@ -118,6 +125,19 @@ class Census:
         """Whether a particle would count if it were fully imaged."""
         self.weights = self.weights_under(method.counting_rule)
         self.counted = np.flatnonzero(self.weights)
+
+    def _repeated(self, excluded: np.ndarray) -> np.ndarray:
+        """One picture saved in two formats has two checksums but the same outlines. The most reviewed copy counts."""
+        count, fingerprints = len(self.images), self.column("fingerprints")
+        in_order = np.sort(fingerprints)
+        if (in_order[1:] != in_order[:-1]).all():
+            return np.zeros(count, bool)
+        reviewed = np.bincount(self.image_index, self.column("decided") | self.column("edited"), count)
+        rows = np.lexsort((-self.each(reviewed), self.each(excluded)))
+        _, first, same = np.unique(fingerprints[rows], return_index=True, return_inverse=True)
+        owners = self.image_index[rows]
+        shared = np.bincount(owners, owners[first][same] != owners, count)
+        return (shared >= _LEAST_SHARED_OUTLINES) & (2 * shared > self.detected) & ~excluded
 
     def each(self, of_images: np.ndarray) -> np.ndarray:
         """A value for each image, repeated for each of its particles."""

@@ -55,7 +55,7 @@ MESSAGES = {
     "particle by particle, though they do not show the same range of sizes.",
     "large_for_frame": "{count:counted particle is|counted particles are} so large for the frame that the edge "
     "weight exceeds {weight:g}. Use a lower magnification.",
-    "repeated_images": "{count:image repeats|images repeat} another, so particles count twice. Exclude the copies.",
+    "repeated_images": "{count:image repeats|images repeat} another in a different file. Each picture counts once.",
     "odd_images": "The median of {count:image|images} stands out from the others. Look at the median per image.",
     # Precision
     "precision_reached": "The median is known to ±{reached_percent:.1f} %, within the wanted ±{wanted_percent:g} %.",

@@ -44,7 +44,7 @@ def detect(view: View, detector: Network, least_score: float, threads: int) -> n
     """(boxes, 5): left, top, right and bottom in the view's pixels, and the score. Some are duplicates."""
     height, width = view.pixels.shape
     zoom = next(level for level in HALVINGS if level == 1 or min(height, width) * level >= 32)
-    boxes = []
+    boxes: list[np.ndarray] = []
     while True:
         tiles = list(itertools.product(_spans(math.ceil(width * zoom)), _spans(math.ceil(height * zoom))))
         found = np.concatenate(in_parallel(partial(_detect_tile, view, detector, zoom), tiles, threads))

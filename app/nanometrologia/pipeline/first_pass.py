@@ -30,7 +30,7 @@ def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
     view = view_of(micrograph)
     found = detect(view, pack.detector, pack.settings.least_score, pack.threads)
     particles = _in_boxes(view, pack, found[:, :4], found[:, 4])
-    particles = [p for p in particles if _soundness(p) > LEAST_SOUNDNESS and not view.is_overlaid(p.outline)]
+    particles = [particle for particle in particles if _is_plausible(view, particle)]
     particles = [replace(p, outline=view.to_file(p.outline)) for p in _side_by_side(view, pack, particles)]
     particles.sort(key=lambda particle: particle.outline.min(axis=0)[::-1].tolist())
     return [replace(particle, id=number) for number, particle in enumerate(particles, 1)]
@@ -56,17 +56,23 @@ def outline_at(
         corners = np.clip(np.sort(view.from_file(np.reshape(box, (2, 2))), axis=0), 0, view.pixels.shape[::-1])
         boxes = corners.reshape(1, 4)
     else:
-        point = tuple(view.from_file(np.array(point)))
-        boxes = np.tile(point, 2) + np.outer(CLICK_SIDES_PX, (-0.5, -0.5, 0.5, 0.5))
+        click = view.from_file(np.array(point))
+        boxes = np.tile(click, 2) + np.outer(CLICK_SIDES_PX, (-0.5, -0.5, 0.5, 0.5))
     # A rough box gives a rough outline, whose own box gives a better one.
     for _ in range(1 if box else 2):
         boxes = bounding_boxes([outline for outline in _segment(view, pack, boxes) if outline is not None])
     candidates = _in_boxes(view, pack, boxes, np.ones(len(boxes)))
     if box is None:
-        candidates = [p for p in candidates if shapely.contains_xy(shapely.polygons(p.outline), *point)]
+        candidates = [p for p in candidates if shapely.contains_xy(shapely.polygons(p.outline), *click)]
         candidates = [p for p in candidates if _soundness(p) > LEAST_SOUNDNESS]
     best = max(candidates, key=_soundness, default=None)
     return best and replace(best, outline=view.to_file(best.outline))
+
+
+def _is_plausible(view: View, particle: Particle) -> bool:
+    # On the coarsest level, a field of nothing but noise looks like one bright particle.
+    is_the_field = (np.ptp(particle.outline, axis=0) > 0.95 * np.array(view.pixels.shape[::-1])).all()
+    return _soundness(particle) > LEAST_SOUNDNESS and not is_the_field and not view.is_overlaid(particle.outline)
 
 
 def _side_by_side(view: View, pack: ModelPack, particles: list[Particle]) -> list[Particle]:

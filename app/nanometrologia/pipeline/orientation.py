@@ -14,7 +14,7 @@ class Orientation:
     swapped: bool = False
 
     def of_pixels(self, pixels: np.ndarray) -> np.ndarray:
-        mirrored = np.flip(pixels, [1 - axis for axis in (0, 1) if self.mirrors[axis]])
+        mirrored = np.flip(pixels, tuple(1 - axis for axis in (0, 1) if self.mirrors[axis]))
         return mirrored.T if self.swapped else mirrored
 
     def of_points(self, points: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ SHARE_OF_SCENES = 0.8
 def with_blisters(
     rng: np.random.Generator, pixels: np.ndarray, outlines: list[np.ndarray], diameter_px: float
 ) -> np.ndarray:
-    """Most scenes with a marked support get some. Their contrast is set against that of the particles in the recorded image."""
+    """Most scenes with a marked support get some. Their contrast is set against the recorded particles'."""
     covered = np.zeros(pixels.shape, np.uint8)
     for outline in outlines:
         cv2.fillPoly(covered, [outline.astype(np.int32)], 1)

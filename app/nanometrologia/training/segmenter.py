@@ -41,7 +41,7 @@ def _choose(rng: np.random.Generator, example: Example) -> np.ndarray:
     chances = ((example.boxes[:, 2:] - example.boxes[:, :2]).min(axis=1) >= 4).astype(float)
     if example.truth:
         chances *= [particle.visible_share * (0.5 if particle.cut_by_frame else 1) for particle in example.truth]
-    count = min(CROPS_PER_IMAGE, np.count_nonzero(chances) // 3)
+    count = min(CROPS_PER_IMAGE, int(np.count_nonzero(chances)) // 3)
     return rng.choice(len(chances), count, p=chances / chances.sum()) if count else np.empty(0, int)
 
 

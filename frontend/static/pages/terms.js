@@ -33,6 +33,7 @@ export const RULES = {
 export const COUNTING = {
   counted: "Counted",
   image_excluded: "In an excluded image",
+  repeated_image: "In a copy of another image",
   outside_area: "Outside the analysed area",
   excluded_region: "In an excluded region",
   cut_by_frame: "Cut by the frame",
