@@ -101,7 +101,7 @@ class Method(_Settings):
     )
     limit: Limit | None = Field(default=None, title="Own limit", description="A specification that gets a verdict.")
     wanted_precision_rel: float = Field(
-        default=0.05,
+        default=0.1,
         ge=0.001,
         le=0.5,
         title="Wanted precision",

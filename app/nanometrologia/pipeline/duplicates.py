@@ -6,7 +6,7 @@ import shapely
 from nanometrologia.outlines import polygons, simple_ring
 
 MOST_COVERED_SHARE = 0.45
-RIDER_AREA_RATIO = 2.0
+RIDER_AREA_RATIO = 1.6
 """An outline has no holes, so a particle this much smaller than another may well lie on top of it."""
 LEAST_TRIMMING_MERIT = 0.3
 SLIVER_SHARE = 0.08
