@@ -6,7 +6,7 @@ run: .venv/.installed
 	.venv/bin/nanometrologia serve
 
 test: .venv/.installed-test
-	.venv/bin/python -m pytest
+	.venv/bin/python -m pytest --numprocesses 2 --dist loadfile
 
 .venv/bin/python:
 	$(PYTHON) -m venv .venv

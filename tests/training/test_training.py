@@ -15,6 +15,7 @@ from nanometrologia.training.scoring import ensemble_scores  # noqa: E402
 from nanometrologia.training.variance import Errors, fit_error_model  # noqa: E402
 
 MODELS = resource_dir("models")
+torch.set_num_threads(1)  # threads that wait for each other are many times slower on a busy machine
 
 
 def test_the_shipped_pack_was_trained_from_the_committed_recipe():
