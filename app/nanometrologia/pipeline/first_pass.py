@@ -98,8 +98,15 @@ def _in_boxes(view: View, pack: ModelPack, boxes: np.ndarray, scores: np.ndarray
 
 
 def _segment(view: View, pack: ModelPack, boxes: np.ndarray) -> list[np.ndarray | None]:
-    return in_batches(partial(segment, view, pack.unets[0]), list(boxes), BATCH, pack.threads)
+    return in_batches(partial(segment, view, pack.unets[0]), list(boxes), _batch(len(boxes)), pack.threads)
 
 
 def _classify(view: View, pack: ModelPack, outlines: list[np.ndarray]) -> list[np.ndarray]:
-    return in_batches(partial(classify, view, pack.classifiers[:CLASSIFIERS]), outlines, BATCH, pack.threads)
+    return in_batches(
+        partial(classify, view, pack.classifiers[:CLASSIFIERS]), outlines, _batch(len(outlines)), pack.threads
+    )
+
+
+def _batch(count: int) -> int:
+    """A click's few crops are shared between two threads."""
+    return BATCH if count > BATCH else BATCH // 2
