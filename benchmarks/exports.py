@@ -39,7 +39,11 @@ def copies(image: MeasuredImage, count: int) -> MeasuredSample:
 
     images = [replace(image, name=f"field {n}.tif", checksum=f"{n:064x}", load=partial(load, n)) for n in range(count)]
     table = measure_particles(image.particles, image.scale)
-    tables = [SampleImage(name=i.name, checksum=i.checksum, area=i.area, scale=i.scale, table=table) for i in images]
+    # With the same fingerprints, the copies would count once.
+    tables = [
+        SampleImage(i.name, i.checksum, i.area, i.scale, replace(table, fingerprints=table.fingerprints + n))
+        for n, i in enumerate(images)
+    ]
     return MeasuredSample("Benchmark", images, evaluate(tables, Method(), load_pack()), datetime.now(UTC))
 
 

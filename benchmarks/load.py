@@ -26,13 +26,13 @@ PARTICLES = 300
 
 
 class Person:
-    def __init__(self, installation: Cluster, number: int, made_up: list) -> None:
+    def __init__(self, installation: Cluster, number: int) -> None:
         self._api, self._url = installation.client(f"person {number}"), installation.url
         self._rng, self.timings, self.statuses = random.Random(number), defaultdict(list), Counter()
         self.sample = installation.new_sample(f"Own {number}", [(f"{n}.tif", tiff(noise(n, SHAPE))) for n in range(3)])
         self._images = [image["id"] for image in self._api.get(f"{self.sample}/images").json()]
         for image_id in self._images:
-            publish(installation.lab, image_id, made_up)
+            publish(installation.lab, image_id, list(measured_image(f"field {image_id}", PARTICLES, SHAPE).particles))
         self._image = f"/images/{self._images[0]}"
 
     def work(self, batch: str, stop: threading.Event) -> None:
@@ -87,8 +87,7 @@ def main() -> None:
     options, stop, memory = parser.parse_args(), threading.Event(), []
     with cluster(options.database) as installation, ThreadPoolExecutor(options.people + 1) as pool:
         api, server = installation.api, installation.start_server("--no-worker")
-        made_up = list(measured_image("field", PARTICLES, SHAPE).particles)
-        people = [Person(installation, number, made_up) for number in range(options.people)]
+        people = [Person(installation, number) for number in range(options.people)]
         files, worker = (
             [image_file(number, options.width) for number in range(options.images)],
             installation.start("worker"),

@@ -43,11 +43,10 @@ def main(images: int = 50, particles: int = 2000) -> None:
         api.get("/about").raise_for_status()
         print(f"| First answer after `serve`, on a new data folder | {time.perf_counter() - start:.2f} | |")
         sample = f"/samples/{api.post('/samples', json={'name': 'Large'}).json()['id']}"
-        made_up = list(measured_image("field", particles, SHAPE).particles)
         for number in range(images):
             file = (f"{number}.tif", tiff(noise(number, SHAPE)))
             image_id = api.post(f"{sample}/images", files={"files": file}).json()[0]["id"]
-            publish(server.lab, image_id, made_up)
+            publish(server.lab, image_id, list(measured_image(f"field {number}", particles, SHAPE).particles))
         server.wait(sample.removeprefix("/samples/"))
 
         def get(what: str, path: str) -> None:
