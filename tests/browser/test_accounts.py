@@ -47,7 +47,7 @@ def test_an_invited_user_chooses_a_password_signs_in_and_is_deactivated(page, op
     press(theirs, f"Signed in as {NAME}")
     expect(theirs.get_by_role("link", name="Users")).to_have_count(0)
     press(theirs, "Sign out")
-    expect(theirs.get_by_role("heading")).to_have_text("Sign in")
+    expect(theirs.get_by_role("heading", name="Sign in", exact=True)).to_be_visible()
     theirs.goto(link)
     expect(theirs.get_by_role("alert")).to_contain_text("has been used")
 

@@ -71,7 +71,7 @@ def test_the_api_is_documented_with_no_network(page):
 def test_a_stranger_is_told_how_to_sign_in(open_page, served, measured, expected_errors):
     expected_errors.append("status of 401")
     page = open_page(f"{served.url}/samples/{measured}/results")
-    expect(page.get_by_role("heading")).to_have_text("Open your sign-in link")
+    expect(page.get_by_role("heading", name="Open your sign-in link")).to_be_visible()
     assert "Measured powder" not in page.content()
 
 

@@ -11,7 +11,7 @@ from nanometrologia.micrograph.model import Micrograph
 from nanometrologia.outlines import bounding_boxes
 from nanometrologia.particles import CLASSES, Particle
 from nanometrologia.pipeline.classify import classify
-from nanometrologia.pipeline.detect import detect
+from nanometrologia.pipeline.detect import CONFIDENT_SCORE, detect
 from nanometrologia.pipeline.duplicates import distinct, trimmed
 from nanometrologia.pipeline.pack import ModelPack
 from nanometrologia.pipeline.runtime import in_batches
@@ -31,6 +31,8 @@ def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
     found = detect(view, pack.detector, pack.settings.least_score, pack.threads)
     particles = _in_boxes(view, pack, found[:, :4], found[:, 4])
     particles = [particle for particle in particles if _is_plausible(view, particle)]
+    if not any(particle.score >= CONFIDENT_SCORE for particle in particles):
+        return []  # faint detections are believed among particles, not on an empty substrate
     particles = [replace(p, outline=view.to_file(p.outline)) for p in _side_by_side(view, pack, particles)]
     particles.sort(key=lambda particle: particle.outline.min(axis=0)[::-1].tolist())
     return [replace(particle, id=number) for number, particle in enumerate(particles, 1)]
