@@ -69,6 +69,20 @@ def environment(data_dir, **settings):
 
 
 @contextmanager
+def running(command, log, **options):
+    with log.open("a") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT, **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(60)
+        finally:
+            process.kill()
+
+
+@contextmanager
 def serve(data_dir, *options, port=0, **settings):
     """`options` go to the command, such as "--no-worker"; `settings` as for `environment`."""
     from nanometrologia.lab import accounts
@@ -78,14 +92,9 @@ def serve(data_dir, *options, port=0, **settings):
     data_dir = Path(data_dir)
     data_dir.mkdir(parents=True, exist_ok=True)
     log = data_dir / "server.log"
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            [*COMMAND, "serve", "--no-browser", "--port", str(port), *options],
-            env=environment(data_dir, **settings),
-            stdout=output,
-            stderr=subprocess.STDOUT,
-        )
-    try:
+    log.write_text("")  # an earlier server's address must not be read
+    command = [*COMMAND, "serve", "--no-browser", "--port", str(port), *options]
+    with running(command, log, env=environment(data_dir, **settings)) as process:
         deadline = time.monotonic() + TIMEOUT_S
         while not (runs := re.search(r"runs at (http\S+)/ .*\n", log.read_text())):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
@@ -100,9 +109,3 @@ def serve(data_dir, *options, port=0, **settings):
         with httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=TIMEOUT_S, trust_env=False) as api:
             yield Served(url, link, token, api, lab, process, log)
         lab.engine.dispose()
-    finally:
-        process.terminate()
-        try:
-            process.wait(60)
-        finally:
-            process.kill()

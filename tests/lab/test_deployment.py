@@ -5,7 +5,7 @@ import shutil
 import signal
 import ssl
 import subprocess
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -14,7 +14,7 @@ import sqlalchemy as sql
 import yaml
 from tests.api.bench import scene, tiff
 from tests.postgres import free_port
-from tests.served import COMMAND, TIMEOUT_S, children, environment, wait_until
+from tests.served import COMMAND, TIMEOUT_S, children, environment, running, wait_until
 
 from nanometrologia.lab import roster
 from nanometrologia.lab.installation import Lab
@@ -35,20 +35,6 @@ http {{
 """
 
 pytestmark = pytest.mark.skipif(not (NGINX and shutil.which("openssl")), reason="needs nginx and openssl")
-
-
-@contextmanager
-def running(command, log, **options):
-    with log.open("a") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT, **options)
-    try:
-        yield process
-    finally:
-        process.terminate()
-        try:
-            process.wait(60)
-        finally:
-            process.kill()
 
 
 def proxy(folder, port, web_port):
