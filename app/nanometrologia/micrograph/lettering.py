@@ -73,12 +73,16 @@ def find_burnt_text(grey: np.ndarray) -> list[Line]:
     lines = []
     for ink in (grey >= 250, grey >= 200, grey <= 20):
         found = find_lines(grey, ink, min_glyphs=4, max_height=max_height)
-        covered = np.zeros(grey.shape, bool)
-        for line in found:
-            covered[line.box.slices] = True
-        if len(found) < _MANY_LINES or covered[: len(grey) * 3 // 4].mean() < _MAX_TEXT_SHARE:
+        if len(found) < _MANY_LINES or _share_above_any_bar(found, grey.shape) < _MAX_TEXT_SHARE:
             lines += found
     return lines
+
+
+def _share_above_any_bar(lines: list[Line], shape: tuple[int, ...]) -> float:
+    covered = np.zeros(shape, bool)
+    for line in lines:
+        covered[line.box.slices] = True
+    return float(covered[: shape[0] * 3 // 4].mean())
 
 
 def find_panel_labels(grey: np.ndarray) -> list[Box]:
