@@ -29,6 +29,9 @@ BLUR_WIDTHS_PX = (0.0, 0.3, 0.6, 1.1, 1.5, 1.9, 2.25, 3.0, 4.0)
 One lies where the default blur's 95 % interval ends, at 2.24 px.
 """
 
+Unlikeness = Literal["not_particles", "transmission", "defocus"]
+"""Why an image is unlike those that the networks learned from."""
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -47,6 +50,13 @@ class Evidence:
     """(measurands,): the learned expectation of log(measured / true)."""
     error_sd: np.ndarray
     """(measurands,): the learned standard deviation of log(measured / true) about that expectation."""
+    whole_outline: np.ndarray
+    """(vertices, 2): the outline with the parts that neighbours hide, in the file's own pixels."""
+    whole: np.ndarray
+    """(measurands,): the whole outline against the particle's own."""
+    whole_error_mean: np.ndarray
+    whole_error_sd: np.ndarray
+    """(measurands,) each: the learned error of the whole outline's sizes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +76,8 @@ class Particle:
     assigned_class: ParticleClass | None = None
     """A class that a person chose. It overrides the classifiers."""
     edited: bool = False
+    p_silica: float = 0.0
+    """The probability that it is one of a matrix of small silica spheres, and not TiO2."""
 
     @property
     def probabilities(self) -> np.ndarray:

@@ -8,12 +8,13 @@ import numpy as np
 
 from nanometrologia.metrology import measure_outlines
 from nanometrologia.micrograph.model import Micrograph
+from nanometrologia.outlines import simple_ring
 from nanometrologia.particles import BLUR_WIDTHS_PX, FULLY_IMAGED, MEASURANDS, Evidence, Particle
 from nanometrologia.pipeline.classify import class_probabilities, frame
 from nanometrologia.pipeline.pack import ModelPack
 from nanometrologia.pipeline.runtime import Network, in_batches
 from nanometrologia.pipeline.segment import outline_of, probability_maps
-from nanometrologia.pipeline.view import View, view_of
+from nanometrologia.pipeline.view import Crop, View, view_of
 
 BATCH = 4
 BLUR_CLASSIFIERS = 2
@@ -29,6 +30,8 @@ class Examination:
     members: np.ndarray
     blur: np.ndarray
     blur_fully_imaged: np.ndarray
+    whole_outline: np.ndarray
+    whole: np.ndarray
     features: np.ndarray
 
 
@@ -39,7 +42,11 @@ def add_uncertainty(micrograph: Micrograph, particles: list[Particle], pack: Mod
     refined = []
     for particle, seen in zip(particles, examinations, strict=True):
         mean, sd = (row[0].astype(float) * pack.settings.error_scale for row in pack.variance(seen.features[None]))
-        evidence = Evidence(seen.members, seen.blur, seen.blur_fully_imaged, mean, sd)
+        own, whole = np.s_[: len(MEASURANDS)], np.s_[-len(MEASURANDS) :]
+        evidence = Evidence(
+            *(seen.members, seen.blur, seen.blur_fully_imaged, mean[own], sd[own]),
+            *(view.to_file(seen.whole_outline), seen.whole, mean[whole], sd[whole]),
+        )
         refined.append(replace(particle, member_probabilities=seen.member_probabilities, evidence=evidence))
     return refined
 
@@ -66,6 +73,9 @@ def examine(
     fully_imaged = under_blur[..., : len(FULLY_IMAGED)].sum(axis=2).mean(axis=1).reshape(count, widths)
 
     visible, whole = maps[:, 0, 0], maps[:, 0, 1]
+    by_all = maps[:, [0, *range(widths, maps.shape[1])], 1].mean(axis=1)
+    whole_outlines = [_completed(*row) for row in zip(outlines, crops, np.maximum(by_all, masks), strict=True)]
+    whole_sizes = np.log(measure_outlines(whole_outlines) / measure_outlines(list(outlines)))
     area = masks.sum(axis=(1, 2)) + 1
     doubts = [
         np.abs(sizes[:, 0] - own)[:, :3],
@@ -81,8 +91,14 @@ def examine(
     ]
     steps_px = [crop.step_px for crop in crops]
     features = np.column_stack([np.log(np.column_stack(doubts) + 0.002), np.log(steps_px), own]).astype(np.float32)
-    rows = zip(probabilities, members, blur, fully_imaged - fully_imaged[:, :1], features, strict=True)
+    changes_of_class = fully_imaged - fully_imaged[:, :1]
+    rows = zip(probabilities, members, blur, changes_of_class, whole_outlines, whole_sizes, features, strict=True)
     return [Examination(*row) for row in rows]
+
+
+def _completed(outline: np.ndarray, crop: Crop, whole: np.ndarray) -> np.ndarray:
+    traced = outline_of(whole)
+    return outline if traced is None else simple_ring(crop.to_image(traced).round(2))
 
 
 def _log_sizes(maps: np.ndarray, own: np.ndarray) -> np.ndarray:
