@@ -2,7 +2,7 @@
 import { api, latest } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { dateTime, plural } from "../js/format.js";
-import { emptyState, errorState, loadingState } from "../js/ui.js";
+import { aside, emptyState, errorState, loadingState } from "../js/ui.js";
 import { makeEdit } from "./edits.js";
 import { on, select, selected, state } from "./store.js";
 import { zoomTo } from "./viewer.js";
@@ -22,7 +22,7 @@ function entry({ kind, particle_ids: ids, user, created_at, undone }) {
     "li",
     { class: undone ? "undone" : null },
     h("div", {}, h("strong", {}, editName(kind)), " ", present ? h("button", { class: "link", onclick: show }, subject) : ids.length > 0 && subject),
-    h("div", { class: "muted small" }, `${user}, ${dateTime(created_at)}${undone ? " (undone)" : ""}`),
+    aside(`${user}, ${dateTime(created_at)}${undone ? " (undone)" : ""}`),
     kind === "delete" && !undone && !present && h("button", { class: "analyst-only", onclick: restore }, "Restore"),
   );
 }

@@ -1,8 +1,9 @@
 /** The side panel of the open image: its scale, its exclusions, and starting over. */
-import { api, may } from "../js/api.js";
+import { may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { significant } from "../js/format.js";
-import { refreshSample, samplePage } from "../js/sample.js";
+import { analyseAgain } from "../js/image-actions.js";
+import { samplePage } from "../js/sample.js";
 import { dialog } from "../js/ui.js";
 import { boundingExtent } from "../vendor/ol.js";
 import { makeEdit } from "./edits.js";
@@ -10,17 +11,6 @@ import { pointsOf } from "./geometry.js";
 import { unsavedEdits } from "./outbox.js";
 import { on, state } from "./store.js";
 import { flipBox, map } from "./viewer.js";
-
-export function analyseAgain() {
-  const { id } = state.image;
-  const choice = (value, label, checked) => h("label", { class: "check" }, h("input", { type: "radio", name: "edits", value, checked }), label);
-  dialog({
-    title: "Analyse this image again?",
-    body: [choice("keep", "Keep everyone's edits on top of the new outlines", true), choice("discard", "Set the edits aside (Undo brings them back)")],
-    confirm: "Analyse again",
-    submit: (values) => api.post(`/images/${id}/analyses`, values).then(refreshSample),
-  });
-}
 
 function restoreAll() {
   dialog({
@@ -43,7 +33,7 @@ const controls = h(
     { class: "analyst-only" },
     h("h3", {}, "Start over"),
     h("button", { onclick: restoreAll }, icon("rotate-ccw"), "Restore all outlines…"),
-    h("button", { onclick: analyseAgain }, icon("refresh-cw"), "Analyse again…"),
+    h("button", { onclick: () => analyseAgain(state.image) }, icon("refresh-cw"), "Analyse again…"),
   ),
 );
 fill($("#image-panel"), facts, controls);

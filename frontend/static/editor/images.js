@@ -2,6 +2,7 @@
 import { api } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { sampleId, samplePage } from "../js/sample.js";
+import { coarsestLevel, levelFor, tilesOf } from "../js/tiles.js";
 import { emptyState, errorState, loadingState, toast } from "../js/ui.js";
 import { applyChanges, emit, select, state } from "./store.js";
 
@@ -35,6 +36,13 @@ export const firstListing = loadImages();
 
 /** @param {number} id @param {AbortSignal} [signal] */
 const fetchImage = (id, signal) => Promise.all([`/images/${id}`, `/images/${id}/outlines`].map((path) => api.get(path, {}, signal)));
+
+/** Have the browser fetch the tiles that show the whole of an image in the map. @param {any} image */
+export function fetchOverview(image) {
+  const { clientWidth, clientHeight } = $("#map");
+  const zoom = Math.min(clientWidth / image.width, clientHeight / image.height) / devicePixelRatio;
+  for (const level of new Set([coarsestLevel(image), levelFor(image, zoom)])) tilesOf(image, level, "eager");
+}
 
 /** Fetch an image that is likely to be opened next. Resolves to it and its outlines, or to null. @param {number} id */
 export function fetchAhead(id) {

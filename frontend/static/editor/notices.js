@@ -2,11 +2,11 @@
 import { may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { plural } from "../js/format.js";
+import { analyseAgain } from "../js/image-actions.js";
 import { samplePage } from "../js/sample.js";
 import { badge, dialog, notice } from "../js/ui.js";
 import { NO_FILTERS, setAppearance, shown } from "./appearance.js";
 import { makeEdit } from "./edits.js";
-import { analyseAgain } from "./image-panel.js";
 import { discard, flush, outbox } from "./outbox.js";
 import { on, state } from "./store.js";
 import { editName } from "./wording.js";
@@ -42,8 +42,8 @@ function imageState() {
   if (state.imageExcluded) {
     return ["warn", "This image is left out of the result.", button("Include it", () => makeEdit({ kind: "include_image" }))];
   }
-  if (status === "failed") return ["bad", `The analysis failed. ${error}`, button("Analyse again", analyseAgain)];
-  if (status === "cancelled") return ["warn", "The analysis was cancelled.", button("Analyse again", analyseAgain)];
+  if (status === "failed") return ["bad", `The analysis failed. ${error}`, button("Analyse again", () => analyseAgain(state.image))];
+  if (status === "cancelled") return ["warn", "The analysis was cancelled.", button("Analyse again", () => analyseAgain(state.image))];
   if (!has_outlines) return ["info", "This image is being analysed. Its outlines will appear here."];
   if (needs_scale) {
     const link = h("a", { class: "button analyst-only", href: samplePage("images", { scale: id }) }, "Set the scale");

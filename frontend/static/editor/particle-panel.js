@@ -2,9 +2,9 @@
 import { may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { fixed, MISSING, percent, plural, plusMinus } from "../js/format.js";
+import { COUNTING } from "../js/terms.js";
 import { badge, notice } from "../js/ui.js";
 import { CLASSES, classLabel, MEASURANDS } from "../js/vocabulary.js";
-import { COUNTING } from "../pages/terms.js";
 import { commandButton } from "./buttons.js";
 import { densityPlot } from "./density.js";
 import { detailsRequest, loadDetails } from "./details.js";

@@ -1,6 +1,6 @@
 /** The OpenLayers map: the micrograph's tiles, and moving about on them. */
-import { apiUrl } from "../js/api.js";
 import { $ } from "../js/dom.js";
+import { coarsestLevel, TILE_PX, tileUrl } from "../js/tiles.js";
 import { toast } from "../js/ui.js";
 import { buffer, containsXY, createEmpty, extend, getCenter, MouseWheelZoom, OlMap, PinchZoom } from "../vendor/ol.js";
 import { Projection, TileGrid, TileImage, TileLayer, View } from "../vendor/ol.js";
@@ -8,7 +8,6 @@ import { on, state } from "./store.js";
 
 /** @typedef {import("./store.js").Point} Point */
 
-const TILE_PX = 512;
 const MAX_ZOOM = 40;
 const MARGIN = [12, 12, 12, 12];
 
@@ -68,10 +67,6 @@ export function reveal(particles) {
   if (particles.length && !particles.some(({ box }) => containsXY(inView, ...getCenter(box)))) centreOn(particles[0]);
 }
 
-/** The greys depend on the file and on its analysed area, so `v` names both and the browser may keep the tile. */
-const tileUrl = ({ id, checksum, area }, level, column, row) =>
-  apiUrl(`/images/${id}/tiles/${level}/${column}/${row}.png`, { v: [checksum.slice(0, 16), ...Object.values(area)].join("-") });
-
 /** Have the browser fetch the full-size tile under a point of any image. @param {any} image @param {number[]} point */
 export function preloadTile(image, [x, y]) {
   const [column, row] = [Math.min(x, image.width - 1), Math.min(y, image.height - 1)].map((at) => Math.floor(Math.max(0, at) / TILE_PX));
@@ -81,7 +76,7 @@ export function preloadTile(image, [x, y]) {
 function showTiles() {
   const { image } = state;
   const { width, height } = image;
-  const top = Math.max(0, Math.ceil(Math.log2(Math.max(width, height) / TILE_PX)));
+  const top = coarsestLevel(image);
   const extent = [0, -height, width, 0];
   const resolutions = Array.from({ length: top + 1 }, (_, z) => 2 ** (top - z));
   const source = new TileImage({
@@ -89,6 +84,7 @@ function showTiles() {
     tileGrid: new TileGrid({ extent, origin: [0, 0], resolutions, tileSize: TILE_PX }),
     tileUrlFunction: ([z, column, row]) => tileUrl(image, top - z, column, row),
     transition: 0,
+    zDirection: -1, // The sharper of two levels, as `levelFor` chooses.
   });
   source.on("tileloaderror", () => {
     if (source !== tiles.getSource()) return;

@@ -91,6 +91,9 @@ export function dialog({ title, body, confirm, danger = false, wide = false, sub
 export const field = (label, control, hint) =>
   h("label", { class: "field" }, h("span", {}, label), control, hint && h("small", {}, hint));
 
+/** A line of small print, or nothing if there is no text. @param {Child} text */
+export const aside = (text) => text && h("div", { class: "muted small" }, text);
+
 /** @param {Record<string, any>} attributes @param {[string | number, string][]} options Values and labels. */
 export const select = ({ value, ...attributes }, options) =>
   h("select", attributes, options.map(([key, label]) => h("option", { value: key, selected: key === value }, label)));

@@ -2,8 +2,8 @@
 import { api, latest } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { MISSING, dateTime } from "../js/format.js";
+import { numberCell, table } from "../js/table.js";
 import { action, badge, dialog, errorState, field } from "../js/ui.js";
-import { numberCell, table } from "../pages/table.js";
 import { confirmed } from "./entrance.js";
 import { showSecret } from "./secret.js";
 

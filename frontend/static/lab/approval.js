@@ -1,12 +1,12 @@
 /** A sample's approval: whether it is a draft, the button that approves it, and its frozen revisions. */
 import { api, apiUrl, may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
+import { download } from "../js/download.js";
 import { dateTime, estimateTexts, fixed, plural } from "../js/format.js";
 import { refreshSample, sampleId } from "../js/sample.js";
-import { verdictBadge } from "../js/status.js";
-import { action, badge, dialog, field, menu, notice } from "../js/ui.js";
-import { download } from "../pages/download.js";
-import { numberCell, numberHead, table } from "../pages/table.js";
+import { approvalBadge, verdictBadge } from "../js/status.js";
+import { numberCell, numberHead, table } from "../js/table.js";
+import { action, aside, dialog, field, menu, notice } from "../js/ui.js";
 
 const approvals = `/samples/${sampleId}/approvals`;
 
@@ -44,7 +44,7 @@ function row({ number, approver, created_at, comment, headline }) {
     "tr",
     {},
     h("th", { scope: "row" }, number),
-    h("td", { class: "comment" }, approver, h("div", { class: "muted small" }, dateTime(created_at)), h("div", { class: "small" }, comment)),
+    h("td", { class: "comment" }, approver, aside(dateTime(created_at)), h("div", { class: "small" }, comment)),
     numberCell(estimateTexts(headline.d50, "nm").value),
     numberCell(fixed(headline.counted)),
     numberCell(files),
@@ -62,7 +62,7 @@ function standing({ approved, approval_count: count, status }) {
 export async function showApproval(sample, signal) {
   const frozen = sample.approval_count ? await api.get(approvals, {}, signal) : [];
   const button = h("button", { class: "primary", disabled: sample.status === "running", onclick: action(() => approve(sample)) }, icon("check"), "Approve…");
-  fill($("#standing"), sample.approved ? badge("good", `Approved, revision ${sample.approval_count}`) : [badge("warn", "Draft", "pencil"), may("approver") && button]);
+  fill($("#standing"), approvalBadge(sample), !sample.approved && may("approver") && button);
   const heads = ["Revision", "Approved by", numberHead("Median min. Feret"), numberHead("Counted"), ""];
   fill($("#approval"), h("p", { class: "none-yet muted" }, standing(sample)), frozen.length > 0 && table(heads, frozen.map(row)));
 }

@@ -3,7 +3,8 @@ import { api } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { MISSING, decimalsFor, fixed, percent, plural, withUnit } from "../js/format.js";
 import { sampleId, samplePage } from "../js/sample.js";
-import { numberCell, numberHead, table } from "../pages/table.js";
+import { numberCell, numberHead, table } from "../js/table.js";
+import { aside } from "../js/ui.js";
 
 const say = (...content) => h("p", { class: "none-yet muted" }, content);
 
@@ -25,7 +26,7 @@ export async function showEditEffect() {
     h(
       "tr",
       { class: style },
-      h("th", { scope: "row", class: "comment" }, name, h("div", { class: "muted small" }, shift.authors.join(", "))),
+      h("th", { scope: "row", class: "comment" }, name, aside(shift.authors.join(", "))),
       [fixed(shift.edits), size(shift.model_d50_nm), size(shift.d50_nm), change(shift)].map((text) => numberCell(text)),
     );
   const rows = [

@@ -1,8 +1,8 @@
 /** The audit trail as a table that can be searched and paged, in `#trail`. */
 import { api, latest, pageUrl } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
+import { pager, refill, table } from "../js/table.js";
 import { errorState } from "../js/ui.js";
-import { pager, refill, table } from "../pages/table.js";
 
 const PAGE = 25;
 

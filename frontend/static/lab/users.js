@@ -2,8 +2,8 @@
 import { api, latest } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { dateTime } from "../js/format.js";
+import { numberCell, table } from "../js/table.js";
 import { action, badge, dialog, errorState, field, menu, select } from "../js/ui.js";
-import { numberCell, table } from "../pages/table.js";
 import { showSecret } from "./secret.js";
 
 const ROLES = { viewer: "Viewer", analyst: "Analyst", approver: "Approver", admin: "Admin" };

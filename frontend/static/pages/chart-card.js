@@ -1,9 +1,9 @@
 /** A chart in its card, with its numbers as a table and as files. */
 import { fill, h, icon } from "../js/dom.js";
 import { fixed, MISSING, significant } from "../js/format.js";
+import { numberCell, numberHead, pager, refill, table } from "../js/table.js";
 import { dialog, emptyState, menu } from "../js/ui.js";
 import { plot } from "./plot.js";
-import { numberCell, numberHead, pager, refill, table } from "./table.js";
 
 const PAGE_SIZE = 200;
 

@@ -1,10 +1,10 @@
 /** A sample's charts, for any measurand. */
 import { $, fill, h } from "../js/dom.js";
+import { AXIS_OPTIONS, MEASURAND_OPTIONS } from "../js/terms.js";
 import { select } from "../js/ui.js";
 import { FIGURES } from "./figures.js";
 import { followResult } from "./result-page.js";
 import { sampleCharts } from "./sample-charts.js";
-import { AXIS_OPTIONS, MEASURAND_OPTIONS } from "./terms.js";
 
 const charts = sampleCharts(FIGURES);
 const controls = $("#controls");

@@ -2,13 +2,13 @@
 import { api, apiUrl, latest, pageUrl } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { estimateTexts, MISSING, plural } from "../js/format.js";
-import { badge, emptyState, errorState, loadingState, select } from "../js/ui.js";
+import { numberCell, numberHead, refill, table } from "../js/table.js";
+import { AXIS_OPTIONS, MEASURAND_OPTIONS } from "../js/terms.js";
+import { aside, badge, emptyState, errorState, loadingState, select } from "../js/ui.js";
 import { measurandTitle } from "../js/vocabulary.js";
 import { chartCard, rowsOf, showNumbers } from "./chart-card.js";
 import { band, densitiesFor, densityAxis, measurandAxis, nanoscale, shortLabel } from "./plot.js";
 import { showState } from "./state.js";
-import { numberCell, numberHead, refill, table } from "./table.js";
-import { AXIS_OPTIONS, MEASURAND_OPTIONS } from "./terms.js";
 
 // Okabe and Ito's colours; the dashes tell the curves apart in grey too.
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"];
@@ -28,7 +28,7 @@ let found = { items: [], total: 0 };
 /** The samples on show, each with its `density` and `cumulative` columns. */
 let shown = [];
 
-const lotOf = (sample) => sample.lot && h("div", { class: "muted small" }, `Lot ${sample.lot}`);
+const lotOf = (sample) => sample.lot && aside(`Lot ${sample.lot}`);
 
 /** Lots of one powder often share its name. */
 const nameWithLot = ({ name, lot }) => (lot ? `${name}, lot ${lot}` : name);
@@ -46,7 +46,7 @@ function showCandidates() {
     const measured = sample.headline?.d50 || !sample.headline_current;
     const onchange = () => choose(checked ? chosen.filter(({ id }) => id !== sample.id) : [...chosen, sample]);
     const box = h("input", { type: "checkbox", "data-key": sample.id, checked, disabled: !checked && (!measured || chosen.length === COLOURS.length), onchange });
-    return h("label", { class: "check" }, box, h("span", { class: "truncate", title: sample.name }, sample.name, lotOf(sample), !measured && h("div", { class: "muted small" }, "No result yet")));
+    return h("label", { class: "check" }, box, h("span", { class: "truncate", title: sample.name }, sample.name, lotOf(sample), !measured && aside("No result yet")));
   };
   const samples = [...chosen.filter((sample) => !found.items.some(({ id }) => id === sample.id)), ...found.items];
   const remark = (found.total > LISTED && "Search to find older samples.") || (!found.total && "No sample found.");
@@ -84,7 +84,7 @@ function differences(comparisons) {
     const link = h("a", { href: pageUrl(`samples/${sample.id}/results`) }, sample.name);
     const name = h("th", { scope: "row", class: "name" }, h("div", { class: "row" }, swatch, h("div", {}, link, lotOf(sample), warnings(sample, shown[0]))));
     if (!comparison) return h("tr", {}, name, estimate(first), numberCell(MISSING), numberCell(MISSING), h("td", {}, badge("info", "Reference", null)), h("td"));
-    const calibration = h("div", { class: "muted small" }, comparison.shared_calibration ? "The shared calibration cancels" : "No shared calibration");
+    const calibration = aside(comparison.shared_calibration ? "The shared calibration cancels" : "No shared calibration");
     const promote = h("button", { class: "link", onclick: () => choose([sample, ...chosen.filter(({ id }) => id !== sample.id)]) }, "Make reference");
     const outcome = h("td", { title: comparison.message.text }, badge(...OUTCOMES[comparison.outcome]), calibration);
     return h("tr", {}, name, estimate(comparison.second), estimate(comparison.difference), outcome, numberCell(promote));

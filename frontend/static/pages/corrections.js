@@ -2,7 +2,7 @@
 import { api } from "../js/api.js";
 import { h } from "../js/dom.js";
 import { fixed, percent, plural, significant } from "../js/format.js";
-import { dialog, field, notice } from "../js/ui.js";
+import { aside, dialog, field, notice } from "../js/ui.js";
 import { Picker } from "./picker.js";
 
 /** @param {{ x_nm: number, y_nm: number }} scale */
@@ -20,7 +20,7 @@ function otherImages(image, others) {
   const all = h("input", { type: "checkbox", onchange: () => alike.forEach((box) => (box.checked = all.checked)) });
   const entry = (other, index) => {
     const facts = [other.instrument.magnification, `${other.width} px wide`, other.scale && scaleText(other.scale)];
-    const text = h("span", { class: "truncate" }, other.name, h("div", { class: "muted small" }, facts.filter(Boolean).join(" · ")));
+    const text = h("span", { class: "truncate" }, other.name, aside(facts.filter(Boolean).join(" · ")));
     return h("label", { class: "check" }, boxes[index], text);
   };
   const element = h(

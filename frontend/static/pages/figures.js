@@ -5,9 +5,9 @@
 import { token } from "../js/dom.js";
 import { percent, significant, withUnit } from "../js/format.js";
 import { samplePage } from "../js/sample.js";
+import { FAMILIES, TERMS } from "../js/terms.js";
 import { CLASSES, classColour, MEASURANDS, measurandTitle } from "../js/vocabulary.js";
 import { band, densitiesFor, densityAxis, faint, measurandAxis, nanoscale, plain, shortLabel } from "./plot.js";
-import { FAMILIES, TERMS } from "./terms.js";
 
 const DASHES = { lognormal: "dash", normal: "dot", weibull: "dashdot" };
 const SYMBOLS = ["diamond", "circle", "square", "triangle-up", "triangle-down", "x"];

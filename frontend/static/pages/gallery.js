@@ -3,9 +3,9 @@ import { api, apiUrl, latest } from "../js/api.js";
 import { fill, h } from "../js/dom.js";
 import { fixed, significant, withUnit } from "../js/format.js";
 import { sampleId, samplePage } from "../js/sample.js";
+import { pager, refill } from "../js/table.js";
 import { dialog, emptyState, errorState, loadingState } from "../js/ui.js";
 import { classLabel, MEASURANDS } from "../js/vocabulary.js";
-import { pager, refill } from "./table.js";
 
 const PAGE_SIZE = 24;
 

@@ -3,9 +3,9 @@ import { api, apiUrl, latest, may, pageUrl } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { dateTime, estimateTexts, fixed, MISSING, plural } from "../js/format.js";
 import { approvalBadge, statusBadge, verdictBadge } from "../js/status.js";
-import { action, dialog, emptyState, errorState, field, meanwhile, menu, notice, select, toast } from "../js/ui.js";
+import { liveRows, numberCell, numberHead, pager, refill, table } from "../js/table.js";
+import { action, aside, dialog, emptyState, errorState, field, meanwhile, menu, notice, select, toast } from "../js/ui.js";
 import { detailsDialog, MAX_NAME_LENGTH } from "./sample-details.js";
-import { liveRows, numberCell, numberHead, pager, refill, table } from "./table.js";
 import { batchesOf, formOf, hasSuffix, onFilesChosen, pickFiles, stem, Uploader } from "./upload.js";
 
 const PAGE_SIZE = 25;
@@ -96,12 +96,12 @@ function row(sample) {
       "th",
       { scope: "row", class: "name" },
       h("a", { "data-key": "name", href: pageUrl(`samples/${sample.id}/${landing}`) }, sample.name),
-      h("div", { class: "muted small" }, [sample.lot && `Lot ${sample.lot}`, dateTime(sample.created_at)].filter(Boolean).join(" · ")),
+      aside([sample.lot && `Lot ${sample.lot}`, dateTime(sample.created_at)].filter(Boolean).join(" · ")),
     ),
     h("td", {}, sample.approved ? approvalBadge(sample) : statusBadge(sample)),
     numberCell(fixed(counts.total)),
     numberCell(headline?.d50 ? fixed(headline.counted) : MISSING),
-    numberCell(h("strong", {}, median.value), headline?.d50 && h("div", { class: "muted small" }, median.interval)),
+    numberCell(h("strong", {}, median.value), headline?.d50 && aside(median.interval)),
     numberCell(estimateTexts(headline?.fraction_below_100nm, "%").value),
     h("td", {}, headline?.verdict ? verdictBadge(headline.verdict) : MISSING),
     numberCell(actions),

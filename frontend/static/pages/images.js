@@ -1,16 +1,17 @@
 /** A sample's images: upload, progress, scale and analysed area. */
 import { api, apiUrl, latest, may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
+import { download } from "../js/download.js";
 import { fixed, MISSING, plural, someOf } from "../js/format.js";
+import { analyseAgain } from "../js/image-actions.js";
 import { refreshSample, sampleId, samplePage, watchSample } from "../js/sample.js";
 import { progressOf } from "../js/status.js";
-import { action, badge, dialog, emptyState, errorState, menu, notice, toast } from "../js/ui.js";
+import { liveRows, numberCell, numberHead, refill, table } from "../js/table.js";
+import { action, aside, badge, dialog, emptyState, errorState, menu, notice, toast } from "../js/ui.js";
 import { areaDialog, scaleDialog, scaleText } from "./corrections.js";
-import { download } from "./download.js";
 import { sampleMethodDialog } from "./method-form.js";
 import { importOutlines } from "./outline-import.js";
 import { detailsDialog } from "./sample-details.js";
-import { liveRows, numberCell, numberHead, refill, table } from "./table.js";
 import { batchesOf, onFilesChosen, Uploader } from "./upload.js";
 
 const STATUSES = {
@@ -38,16 +39,6 @@ const button = (label, work, attributes = {}) =>
 const correctable = (text, what, work) => button(text, work, { class: "link", title: `Correct the ${what}`, "data-key": what }) || text;
 
 const importInto = async (targets) => importOutlines(targets, (await api.get("/about")).import_suffixes);
-
-function analyseAgain(image) {
-  const choice = (value, label) => h("label", { class: "check" }, h("input", { type: "radio", name: "edits", value, checked: value === "keep" }), label);
-  return dialog({
-    title: `Analyse ${image.name} again?`,
-    body: [choice("keep", "Keep the edits"), choice("discard", "Discard the edits (Undo in the editor brings them back)")],
-    confirm: "Analyse",
-    submit: (values) => api.post(`/images/${image.id}/analyses`, values),
-  });
-}
 
 const remove = (image) =>
   dialog({
@@ -83,8 +74,6 @@ function actionsOf(image) {
   if (image.status === "refused") return may("analyst") && menu(opener, [removal]);
   return menu(opener, may("analyst") ? [...changes, "-", ...files, "-", removal] : files);
 }
-
-const aside = (text) => text && h("div", { class: "muted small" }, text);
 
 function scaleCell(image) {
   const ask = () => scaleDialog(image, images);

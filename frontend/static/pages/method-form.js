@@ -1,10 +1,10 @@
 /** The form for a method, be it a saved one or a sample's own. Relative terms are typed as percentages. */
 import { api, may } from "../js/api.js";
 import { fill, h } from "../js/dom.js";
-import { dialog, field, select } from "../js/ui.js";
+import { FRACTION, MEASURAND_OPTIONS, RULES, STATISTICS } from "../js/terms.js";
+import { aside, dialog, field, select } from "../js/ui.js";
 import { MEASURANDS } from "../js/vocabulary.js";
 import { decimalInput, parseDecimal, scaled } from "./decimal.js";
-import { FRACTION, MEASURAND_OPTIONS, RULES, STATISTICS } from "./terms.js";
 
 const NUMBERS = {
   size_min_nm: { label: "Smallest min. Feret (nm)", empty: "no limit" },
@@ -42,7 +42,7 @@ function methodFields(method) {
   const numbers = (...names) => h("div", { class: "fields" }, names.map(number));
   const rule = ([value, { label, meaning }]) => {
     const radio = h("input", { type: "radio", name: "counting_rule", value, checked: value === method.counting_rule });
-    return h("label", { class: "check" }, radio, h("span", {}, label, h("div", { class: "muted small" }, meaning)));
+    return h("label", { class: "check" }, radio, h("span", {}, label, aside(meaning)));
   };
   const group = (title, ...content) => h("fieldset", {}, h("legend", {}, title), h("div", { class: "stack" }, content));
   const reference = h("input", { name: "calibration_reference", maxlength: 200, value: method.calibration_reference });

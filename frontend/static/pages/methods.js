@@ -2,12 +2,12 @@
 import { api, latest, may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { MISSING, withUnit } from "../js/format.js";
-import { action, dialog, emptyState, errorState, menu } from "../js/ui.js";
+import { numberCell, numberHead, table } from "../js/table.js";
+import { FRACTION, RULES, STATISTICS } from "../js/terms.js";
+import { action, aside, dialog, emptyState, errorState, menu } from "../js/ui.js";
 import { MEASURANDS } from "../js/vocabulary.js";
 import { scaled } from "./decimal.js";
 import { savedMethodDialog } from "./method-form.js";
-import { numberCell, numberHead, table } from "./table.js";
-import { FRACTION, RULES, STATISTICS } from "./terms.js";
 
 const edit = (saved) => savedMethodDialog(saved).then((changed) => changed && load());
 
@@ -43,7 +43,7 @@ function row(saved) {
   return h(
     "tr",
     {},
-    h("th", { scope: "row", class: "name" }, h("button", { class: "link", onclick: () => edit(saved) }, name), h("div", { class: "muted small" }, method.calibration_reference)),
+    h("th", { scope: "row", class: "name" }, h("button", { class: "link", onclick: () => edit(saved) }, name), aside(method.calibration_reference)),
     h("td", {}, RULES[method.counting_rule].label),
     h("td", {}, range(method.size_min_nm, method.size_max_nm, "nm")),
     term(method.blur_px, "px"),

@@ -1,8 +1,8 @@
 /** Outlines from ImageJ, Cellpose or CVAT, for one image or for many at once. */
 import { api } from "../js/api.js";
 import { h } from "../js/dom.js";
+import { table } from "../js/table.js";
 import { dialog, select } from "../js/ui.js";
-import { table } from "./table.js";
 import { formOf, hasSuffix, pickFiles, stem } from "./upload.js";
 
 /** The image that a file is named after, as `a_1_cp_masks.png` is after `a_1.tif` and not `a.tif`. None if two fit. */

@@ -3,11 +3,11 @@ import { api, latest } from "../js/api.js";
 import { fill, h, icon } from "../js/dom.js";
 import { fixed, plusMinus } from "../js/format.js";
 import { sampleId, samplePage } from "../js/sample.js";
+import { numberCell, pager, refill, table } from "../js/table.js";
+import { COUNTING, MEASURAND_OPTIONS } from "../js/terms.js";
 import { emptyState, errorState, loadingState, select } from "../js/ui.js";
 import { CLASSES, classLabel, MEASURANDS, measurandTitle } from "../js/vocabulary.js";
 import { decimalInput, parseDecimal } from "./decimal.js";
-import { numberCell, pager, refill, table } from "./table.js";
-import { COUNTING, MEASURAND_OPTIONS } from "./terms.js";
 
 const PAGE_SIZE = 15;
 const USUAL_MEASURANDS = ["feret_min_nm", "ecd_nm", "feret_max_nm", "aspect_ratio"];

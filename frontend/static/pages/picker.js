@@ -1,6 +1,6 @@
 /** A zoomable micrograph on which two points are placed: the ends of a scale bar, or the corners of an area. */
 import { fill, h, icon } from "../js/dom.js";
-import { levelFor, tilesOf } from "./tiles.js";
+import { levelFor, tilesOf } from "../js/tiles.js";
 
 const MAX_ZOOM = 8;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };

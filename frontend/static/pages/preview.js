@@ -2,10 +2,10 @@
 import { api, latest } from "../js/api.js";
 import { fill, h, svg } from "../js/dom.js";
 import { samplePage } from "../js/sample.js";
+import { pager, refill } from "../js/table.js";
+import { levelFor, tilesOf } from "../js/tiles.js";
 import { errorState } from "../js/ui.js";
 import { classColour, CLASSES, classLabel } from "../js/vocabulary.js";
-import { pager, refill } from "./table.js";
-import { levelFor, tilesOf } from "./tiles.js";
 
 const [WIDTH_PX, HEIGHT_PX] = [400, 290];
 // Those that their place keeps out of the result are drawn too, or they would look missed.

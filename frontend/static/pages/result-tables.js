@@ -2,15 +2,14 @@
 import { h } from "../js/dom.js";
 import { decimalsFor, estimateTexts, fixed, MISSING, percent, plural, significant, withUnit } from "../js/format.js";
 import { verdictBadge } from "../js/status.js";
-import { badge } from "../js/ui.js";
+import { numberCell, numberHead, table } from "../js/table.js";
+import { COUNTING, FAMILIES, FRACTION, RULES, STATISTICS, statisticsOf, TERMS } from "../js/terms.js";
+import { aside, badge } from "../js/ui.js";
 import { MEASURANDS } from "../js/vocabulary.js";
-import { numberCell, numberHead, table } from "./table.js";
-import { COUNTING, FAMILIES, FRACTION, RULES, STATISTICS, statisticsOf, TERMS } from "./terms.js";
 
 const UNITLESS = ["geometric_sd", "shape"];
 
 const rowHead = (...content) => h("th", { scope: "row" }, content);
-const aside = (...content) => h("div", { class: "muted small" }, content);
 
 /** @param {number} share From 0 to 1. */
 const shareCell = (share) =>

@@ -1,10 +1,12 @@
 /** A sample's result: headline, statistics, budget, verdicts, tally and particles. */
 import { api, apiUrl } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
+import { download } from "../js/download.js";
 import { refreshSample, sampleId } from "../js/sample.js";
 import { approvalBadge } from "../js/status.js";
+import { refill } from "../js/table.js";
+import { MEASURAND_OPTIONS, STATISTICS, statisticsOf } from "../js/terms.js";
 import { action, menu, select } from "../js/ui.js";
-import { download } from "./download.js";
 import { FIGURES } from "./figures.js";
 import { sampleMethodDialog } from "./method-form.js";
 import { particleTable } from "./particle-table.js";
@@ -12,8 +14,6 @@ import { outlinePreview } from "./preview.js";
 import { followResult } from "./result-page.js";
 import { budgetTable, caveats, figures, fitsTable, rulesTable, statisticsTable, tallyTable, verdictsTable } from "./result-tables.js";
 import { sampleCharts } from "./sample-charts.js";
-import { refill } from "./table.js";
-import { MEASURAND_OPTIONS, STATISTICS, statisticsOf } from "./terms.js";
 
 let sample;
 let summary;

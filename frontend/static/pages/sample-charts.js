@@ -1,9 +1,9 @@
 /** Cards for some of figures.js's charts, drawn from this page's sample. */
 import { api, apiUrl } from "../js/api.js";
+import { download } from "../js/download.js";
 import { sampleId } from "../js/sample.js";
 import { measurandTitle } from "../js/vocabulary.js";
 import { chartCard, rowsOf, showNumbers } from "./chart-card.js";
-import { download } from "./download.js";
 import { showGallery } from "./gallery.js";
 
 /** @typedef {import("./plot.js").Choice} Choice */

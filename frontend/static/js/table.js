@@ -1,8 +1,8 @@
 /** Tables, and the buttons that page through a long one. */
-import { fill, h, icon } from "../js/dom.js";
-import { fixed } from "../js/format.js";
+import { fill, h, icon } from "./dom.js";
+import { fixed } from "./format.js";
 
-/** @param {import("../js/dom.js").Child} content */
+/** @param {import("./dom.js").Child} content */
 export const numberCell = (...content) => h("td", { class: "number" }, content);
 
 /** @param {string} title */

@@ -1,7 +1,7 @@
 /** Downloads that take a while or may be refused: a plain link would show neither. */
-import { ApiError } from "../js/api.js";
-import { h } from "../js/dom.js";
-import { meanwhile } from "../js/ui.js";
+import { ApiError } from "./api.js";
+import { h } from "./dom.js";
+import { meanwhile } from "./ui.js";
 
 async function save(url) {
   const response = await fetch(url).catch(() => Promise.reject(new ApiError(0)));

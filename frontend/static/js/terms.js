@@ -1,5 +1,5 @@
 /** The words on screen for the parts of a result. */
-import { MEASURANDS } from "../js/vocabulary.js";
+import { MEASURANDS } from "./vocabulary.js";
 
 export const FRACTION = "fraction_below_100nm";
 
