@@ -69,9 +69,12 @@ class Deposit:
             agglomerate_size=40,
             settling=2,
             sintering=0.1,
+            intergrown_share=0.0,
         )
-        self._agglomerate(rng, silica, "silica", ground)
+        # Most of the silica lies beneath the powder, and some on it.
+        self._agglomerate(rng, replace(silica, coverage=0.8 * silica.coverage), "silica", ground)
         self._agglomerate(rng, powder, "titania", ground)
+        self._agglomerate(rng, replace(silica, coverage=0.2 * silica.coverage), "silica", ground)
 
     def _agglomerate(self, rng: np.random.Generator, powder: Powder, material: Material, ground: np.ndarray) -> None:
         span = np.array(ground.shape)
@@ -93,11 +96,12 @@ class Deposit:
             body = Body(material, radius, 0, 0, shape.drawn(radius, rng.uniform(0, 2 * np.pi)))
             if rng.random() < 1 / powder.agglomerate_size:
                 members = []
+            reach, tries, sink = _contact(rng, powder)
             centres = [
-                (_beside(rng, members, radius) + margin if members else rng.uniform(0, span)) % span - margin
-                for _ in range(powder.settling if members else 1)
+                (_beside(rng, members, radius, reach) + margin if members else rng.uniform(0, span)) % span - margin
+                for _ in range(tries if members else 1)
             ]
-            members.append(self._settle(body, centres, ground, sink=rng.uniform(0, powder.sintering) * radius))
+            members.append(self._settle(body, centres, ground, sink * radius))
             area_left -= np.pi * radius**2
 
     def _settle(self, body: Body, centres: list[np.ndarray], ground: np.ndarray, sink: float) -> Body:
@@ -124,9 +128,20 @@ class Deposit:
         return body
 
 
-def _beside(rng: np.random.Generator, members: list[Body], radius: float) -> np.ndarray:
-    """A centre at about contact distance from a member. Favouring recent members grows chains and branches."""
+def _contact(rng: np.random.Generator, powder: Powder) -> tuple[tuple[float, float], int, float]:
+    """How a particle meets its neighbour: the range of distances, the places tried, and how far it sinks in."""
+    chance = rng.random()
+    if chance < powder.rider_share:
+        return (0.15, 0.65), 1, rng.uniform(0, 0.6)
+    if chance < powder.rider_share + powder.intergrown_share:
+        return (0.5, 0.8), powder.settling, rng.uniform(0.6, 1.5)
+    return (0.76, 1.02), powder.settling, rng.uniform(0, powder.sintering)
+
+
+def _beside(rng: np.random.Generator, members: list[Body], radius: float, reach: tuple[float, float]) -> np.ndarray:
+    """A centre at `reach` times the contact distance from a member."""
+    # Favouring recent members grows chains and branches.
     neighbour = members[-1 - int(len(members) * rng.random() ** 1.4)]
     angle = rng.uniform(0, 2 * np.pi)
-    distance = (neighbour.radius + radius) * rng.uniform(0.74, 1.02)
+    distance = (neighbour.radius + radius) * rng.uniform(*reach)
     return neighbour.centre + distance * np.array([np.cos(angle), np.sin(angle)])

@@ -32,6 +32,12 @@ class Powder:
     """Places tried for each particle, of which it takes the lowest. More gives flatter agglomerates."""
     sintering: float = 0.3
     """How far a particle may sink into its neighbours, over its radius."""
+    rider_share: float = 0.04
+    """Share of particles that come to rest on top of a neighbour, and not beside it."""
+    intergrown_share: float = 0.08
+    """Share of particles that have grown into a neighbour, so that the two meet along a grain boundary."""
+    crumbs: float = 0.1
+    """How much of the particles' edges bears crumbs of coating, which are no particles."""
     silica_coverage: float = 0.0
     silica_ratio: float = 4.0
     """The median diameter over that of the silica spheres."""
@@ -54,6 +60,8 @@ class Imaging:
     rim: float = 0.6
     """Extra signal at a particle's edge, where electrons escape through its side."""
     rim_width_px: float = 1.0
+    inner_rim: float = 0.4
+    """What is left of the rim where a neighbour, and not the substrate, lies beyond the edge."""
     bulk_contrast: float = 0.0
     """How much thin parts darken, as in a backscatter or dark-field image."""
     side_light: float = 0.1
@@ -69,6 +77,8 @@ class Imaging:
     line_noise: float = 0.005
     exposure: float = 0.9
     """The grey level, over the white level, of the brightest percent of the particles. Above 1 saturates."""
+    shoulder: float = 0.2
+    """The share of the grey scale, at its top, in which the amplifier flattens the signal before it saturates."""
     gamma: float = 1.0
 
 
@@ -107,24 +117,29 @@ def _sometimes(rng: np.random.Generator, chance: float, low: float, high: float)
 
 def _random_powder(rng: np.random.Generator, diameter_px: float) -> Powder:
     habits: list[Habit] = ["grain", "faceted", "rod", "bipyramid", "cube", "sphere"]
-    habit = habits[rng.choice(len(habits), p=[0.55, 0.17, 0.09, 0.06, 0.04, 0.09])]
+    habit = habits[rng.choice(len(habits), p=[0.62, 0.13, 0.09, 0.05, 0.03, 0.08])]
     irregular = habit in ("grain", "faceted")
-    crowding = rng.choice(4, p=[0.03, 0.1, 0.72, 0.15])
+    crowding = rng.choice(4, p=[0.07, 0.08, 0.7, 0.15])
     coverage = (0.0, rng.uniform(0.01, 0.15), rng.uniform(0.1, 0.65), rng.uniform(0.8, 2.2))[crowding]
+    # One kind of small thing at a time: a second population, a matrix of silica, or crumbs.
+    small = rng.choice(3, p=[0.13, 0.07, 0.8])
     return Powder(
         habit=habit,
         median_diameter_px=diameter_px,
         log_sd=rng.uniform(0.18, 0.45) if irregular else rng.uniform(0.04, 0.35),
-        fine_share=_sometimes(rng, 0.12, 0.2, 0.75),
+        fine_share=rng.uniform(0.2, 0.8) * (small == 0),
         fine_ratio=rng.uniform(2, max(2.5, diameter_px / 8)),
-        elongation=rng.uniform(0.6, 1.6) if habit == "rod" else rng.uniform(0.08, 0.24),
+        elongation=rng.uniform(0.6, 1.6) if habit == "rod" else rng.uniform(0.07, 0.21),
         lumpiness=rng.uniform(0.005, 0.045) if irregular else rng.uniform(0, 0.015),
-        fused_share=_sometimes(rng, 0.85, 0.03, 0.3) if irregular else 0.0,
+        fused_share=_sometimes(rng, 0.85, 0.03, 0.22) if irregular else 0.0,
         coverage=coverage,
         agglomerate_size=_log_uniform(rng, 1, 4) if crowding == 1 else _log_uniform(rng, 4, 60),
-        settling=int(rng.choice([2, 3, 4, 6, 10])),
+        settling=int(rng.choice([2, 3, 5, 8, 12])),
         sintering=rng.uniform(0.05, 0.6) if irregular else rng.uniform(0, 0.25),
-        silica_coverage=_sometimes(rng, 0.04, 0.05, 0.4),
+        rider_share=_sometimes(rng, 0.8, 0, 0.14),
+        intergrown_share=_sometimes(rng, 0.8, 0, 0.22) if irregular else 0.0,
+        crumbs=_sometimes(rng, 0.75, 0, 0.3) * (small == 2),
+        silica_coverage=rng.uniform(0.08, 0.6) * (small == 1 and coverage > 0 and habit != "sphere"),
         silica_ratio=rng.uniform(3, max(3.5, diameter_px / 6)),
     )
 
@@ -140,23 +155,25 @@ def _random_substrate(rng: np.random.Generator, diameter_px: float) -> Substrate
 
 
 def _random_imaging(rng: np.random.Generator, diameter_px: float) -> Imaging:
-    in_lens = rng.random() < 0.65
+    in_lens = rng.random() < 0.7
     return Imaging(
-        tilt_contrast=rng.uniform(0.05, 0.45) if in_lens else rng.uniform(0, 0.9),
+        tilt_contrast=rng.uniform(0.03, 0.35) if in_lens else rng.uniform(0, 0.9),
         rim=rng.uniform(0.3, 1.4) if in_lens else _sometimes(rng, 0.6, 0, 0.6),
-        rim_width_px=diameter_px * (_log_uniform(rng, 0.012, 0.06) if in_lens else _log_uniform(rng, 0.03, 0.15)),
+        rim_width_px=diameter_px * (_log_uniform(rng, 0.012, 0.05) if in_lens else _log_uniform(rng, 0.03, 0.15)),
+        inner_rim=rng.uniform(0.05, 0.55) if rng.random() < 0.75 else rng.uniform(0.55, 1),
         bulk_contrast=0.0 if in_lens else _sometimes(rng, 0.4, 0.1, 0.7),
         side_light=rng.uniform(0, 0.2 if in_lens else 0.55),
-        shadow=rng.uniform(0.1, 0.8),
-        height_gain=rng.uniform(0, 0.4),
+        shadow=_log_uniform(rng, 0.08, 0.8),
+        height_gain=rng.uniform(0, 0.55),
         see_through=_sometimes(rng, 0.7, 0.03, 0.35),
-        gain_sd=rng.uniform(0.03, 0.22),
-        roughness=_log_uniform(rng, 0.008, 0.08),
+        gain_sd=_log_uniform(rng, 0.03, 0.22),
+        roughness=_log_uniform(rng, 0.01, 0.06),
         charging=_sometimes(rng, 0.6, 0.05, 0.6),
-        blur_px=rng.uniform(0.3, 0.7) if rng.random() < 0.68 else diameter_px * rng.uniform(0.025, 0.06),
+        blur_px=rng.uniform(0.25, 0.6) if rng.random() < 0.74 else diameter_px * rng.uniform(0.025, 0.06),
         astigmatism=1 + _sometimes(rng, 0.25, 0, 0.6),
-        noise=_log_uniform(rng, 0.012, 0.09) if rng.random() < 0.85 else rng.uniform(0.09, 0.25),
+        noise=_log_uniform(rng, 0.012, 0.08) if rng.random() < 0.88 else rng.uniform(0.09, 0.25),
         line_noise=_sometimes(rng, 0.5, 0, 0.02),
-        exposure=rng.uniform(0.55, 1.15) if rng.random() < 0.8 else rng.uniform(1.15, 1.5),
+        exposure=rng.uniform(0.55, 1.15) if rng.random() < 0.86 else rng.uniform(1.15, 1.5),
+        shoulder=_sometimes(rng, 0.7, 0.1, 0.45),
         gamma=_log_uniform(rng, 0.75, 1.3),
     )

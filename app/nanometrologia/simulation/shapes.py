@@ -81,9 +81,11 @@ def _surface_points(rng: np.random.Generator, habit: Habit, elongation: float) -
     axes = np.exp(rng.normal(0, elongation, 3))
     rotation = Rotation.random(rng=rng)
     if habit in ("grain", "faceted"):
-        scattered = np.vstack([np.eye(3), -np.eye(3), _corners()]) + rng.normal(0, 0.25, (14, 3))
-        faces = _unit(scattered) / np.r_[rng.uniform(0.8, 1.1, 6), rng.uniform(0.85, 1.45, 8)][:, None]
-        sharpness = rng.uniform(3, 10) if habit == "grain" else rng.uniform(9, 30)
+        scattered = np.vstack([np.eye(3), -np.eye(3), _corners()]) + rng.normal(0, rng.uniform(0.1, 0.27), (14, 3))
+        faces = (
+            _unit(scattered) / np.r_[rng.uniform(0.8, 1.1, 6), rng.uniform(0.85, rng.uniform(1.05, 1.45), 8)][:, None]
+        )
+        sharpness = rng.uniform(3, 13) if habit == "grain" else rng.uniform(9, 30)
     else:
         faces = _corners() if habit == "bipyramid" else np.vstack([np.eye(3), -np.eye(3)])
         sharpness = rng.uniform(2.5, 7) if habit == "rod" else rng.uniform(5, 20)
