@@ -43,10 +43,13 @@ def squares(growth=0):
     """Particle n is a complete square of side 10 + n. They lie in 4 rows of 6, 50 px apart, from (10, 10)."""
     zeros = np.zeros(len(MEASURANDS))
     widths = len(BLUR_WIDTHS_PX)
-    evidence = Evidence(zeros[None], np.tile(zeros, (widths, 1)), np.zeros(widths), zeros, zeros + 0.02)
+    sizes = (zeros[None], np.tile(zeros, (widths, 1)), np.zeros(widths), zeros, zeros + 0.02)
     complete = np.eye(len(CLASSES))[[CLASSES.index("complete")]]
-    outlines = [square(10 + 50 * (n % 6), 10 + 50 * (n // 6), 11 + n + growth) for n in range(24)]
-    return [Particle(n, np.array(outline, float), 0.9, complete, evidence) for n, outline in enumerate(outlines, 1)]
+    outlines = [np.array(square(10 + 50 * (n % 6), 10 + 50 * (n // 6), 11 + n + growth), float) for n in range(24)]
+    return [
+        Particle(n, outline, 0.9, complete, Evidence(*sizes, outline, zeros, zeros, zeros + 0.02))
+        for n, outline in enumerate(outlines, 1)
+    ]
 
 
 def refusal(response, status, code=None):

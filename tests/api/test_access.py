@@ -29,7 +29,7 @@ NEEDS = {
 def routes(app):
     """The pages too. No row has the ids that they name, so a request that gets through changes nothing."""
     for route in iter_route_contexts(app.routes):
-        if route.path != "/static":
+        if not route.path.startswith("/static"):
             for method in route.methods - {"HEAD"}:
                 role = next(role for fits, role in NEEDS.items() if re.fullmatch(fits, f"{method} {route.path}"))
                 yield method, "http://localhost" + re.sub(r"\{\w+\}", "999999", route.path), role

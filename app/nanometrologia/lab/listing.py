@@ -98,7 +98,9 @@ class ParticleDetails(BaseModel):
     id: int
     outline: Outline
     model_outline: Outline | None = Field(description="Null for a particle that a person made.")
+    whole_outline: Outline | None = Field(description="With the parts that neighbours hide. Null if not known.")
     probabilities: dict[ParticleClass, float]
+    p_silica: float = Field(description="The probability that it is a silica sphere of the matrix, and not TiO₂.")
     status: Status
     weight: float = Field(description="What it counts for in the result; 0 if it is not counted.")
     unit: Literal["nm", "px"] = Field(description="Of the sizes: pixels while the image has no scale.")
@@ -114,7 +116,9 @@ def details(db: Db, image: Image, particle_id: int, measurand: Measurand) -> Par
         id=particle_id,
         outline=particle.outline.tolist(),
         model_outline=original.outline.tolist() if original else None,
+        whole_outline=(particle.evidence and particle.evidence.whole_outline.tolist()) or None,
         probabilities=dict(zip(CLASSES, particle.probabilities.tolist(), strict=True)),
+        p_silica=particle.p_silica,
         status=row["status"],
         weight=row["weight"],
         unit="nm" if image.scale else "px",

@@ -9,7 +9,7 @@ import safetensors.numpy
 from nanometrologia.lab.errors import Invalid
 from nanometrologia.particles import Evidence, Particle
 
-FORMAT = 1
+FORMAT = 2
 _EVIDENCE = tuple(field.name for field in fields(Evidence))
 
 Arrays = dict[str, np.ndarray]
@@ -20,6 +20,7 @@ def pack_particles(particles: Sequence[Particle]) -> bytes:
     arrays = {
         "id": np.array([particle.id for particle in particles], np.int64),
         "score": np.array([particle.score for particle in particles], np.float64),
+        "p_silica": np.array([particle.p_silica for particle in particles], np.float64),
         "has_evidence": np.array([particle.evidence is not None for particle in particles], bool),
         **_join("outline", [particle.outline for particle in particles]),
         **_join("member_probabilities", [particle.member_probabilities for particle in particles]),
@@ -31,18 +32,35 @@ def pack_particles(particles: Sequence[Particle]) -> bytes:
 
 def unpack_particles(data: bytes) -> list[Particle]:
     arrays = _load(data)
+    if arrays["format"][0] == 1:
+        arrays |= _lacking_in_format_1(arrays)
     evidence = iter([Evidence(*parts) for parts in zip(*(_split(arrays, name) for name in _EVIDENCE), strict=True)])
     return [
-        Particle(particle_id, outline, score, probabilities, next(evidence) if has_evidence else None)
-        for particle_id, outline, score, probabilities, has_evidence in zip(
+        Particle(key, outline, score, probabilities, next(evidence) if has_evidence else None, p_silica=p_silica)
+        for key, outline, score, probabilities, has_evidence, p_silica in zip(
             arrays["id"].tolist(),
             _split(arrays, "outline"),
             arrays["score"].tolist(),
             _split(arrays, "member_probabilities"),
             arrays["has_evidence"].tolist(),
+            arrays["p_silica"].tolist(),
             strict=True,
         )
     ]
+
+
+def _lacking_in_format_1(arrays: Arrays) -> Arrays:
+    """Its networks knew neither silica nor whole outlines. A whole outline with no vertex is one that is not known."""
+    ends = arrays["error_mean.ends"]
+    return {
+        "p_silica": np.zeros(len(arrays["id"])),
+        "whole_outline": np.empty((0, 2)),
+        "whole_outline.ends": np.zeros_like(ends),
+        "whole": np.zeros_like(arrays["error_mean"]),
+        "whole_error_mean": arrays["error_mean"],
+        "whole_error_sd": arrays["error_sd"],
+        **{f"{name}.ends": ends for name in ("whole", "whole_error_mean", "whole_error_sd")},
+    }
 
 
 def pack_outlines(outlines: Sequence[np.ndarray]) -> bytes:
@@ -59,7 +77,7 @@ def _save(arrays: Arrays) -> bytes:
 
 def _load(data: bytes) -> Arrays:
     arrays = safetensors.numpy.load(data)
-    if arrays["format"].tolist() != [FORMAT]:
+    if arrays["format"].tolist() not in ([1], [FORMAT]):
         raise Invalid("These particles were stored by a newer release. Upgrade NanoMetrologIA to read them.")
     return arrays
 

@@ -1,18 +1,14 @@
 """The application: its routes behind the guard."""
 
-import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
 from fastapi import FastAPI
-from fastapi.middleware.gzip import GZipMiddleware
-from fastapi.staticfiles import StaticFiles
 
 from nanometrologia import __version__
 from nanometrologia.lab.exporter import Exporter
 from nanometrologia.lab.headlines import Refresher
 from nanometrologia.lab.installation import Lab
-from nanometrologia.resources import resource_dir
 from nanometrologia.web import monitoring, pages
 from nanometrologia.web.api import (
     about,
@@ -31,6 +27,7 @@ from nanometrologia.web.api import (
 )
 from nanometrologia.web.errors import API, install_handlers
 from nanometrologia.web.guard import Guard
+from nanometrologia.web.static import static_files, static_path
 
 _DESCRIPTION = (
     "All that the pages can do. Make a token on your account's page or with `nanometrologia token create`, and send "
@@ -67,8 +64,8 @@ def create_app(lab: Lab) -> FastAPI:
     measuring = (uploads, samples, images, pictures, editing, results, files, methods)
     for module in (*measuring, approvals, audit, account, users, about, pages, monitoring):
         app.include_router(module.router)
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which browsers will not run
-    app.mount("/static", GZipMiddleware(StaticFiles(directory=resource_dir("frontend") / "static"), compresslevel=1))
+    app.mount(static_path(), static_files())
+    app.mount("/static", static_files())
     install_handlers(app)
     app.add_middleware(Guard, lab=lab)
     app.add_middleware(monitoring.Observer, metrics=app.state.metrics)

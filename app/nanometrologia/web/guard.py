@@ -17,6 +17,7 @@ from nanometrologia.lab.installation import Lab
 from nanometrologia.lab.tables import Credential
 from nanometrologia.web.errors import API, error_response
 from nanometrologia.web.sessions import cookie_name
+from nanometrologia.web.static import FOREVER, static_path
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _PUBLIC = (
@@ -44,7 +45,7 @@ class Guard:
         base = self._lab.settings.base_path
         path = scope["path"].removeprefix(base) if f"{scope['path']}/".startswith(f"{base}/") else scope["path"]
         scope["root_path"], scope["path"] = base, base + (path or "/")
-        request, is_static, has_begun = Request(scope), path.startswith("/static/"), False
+        request, is_static, has_begun = Request(scope), path.startswith(("/static/", f"{static_path()}/")), False
 
         async def send_with_headers(message: Message) -> None:
             nonlocal has_begun
@@ -52,7 +53,7 @@ class Guard:
                 has_begun = True
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                headers.setdefault("Cache-Control", "no-cache" if is_static else "no-store")
+                headers.setdefault("Cache-Control", FOREVER if is_static and message["status"] < 400 else "no-store")
             await send(message)
 
         try:

@@ -30,6 +30,11 @@ def methods(request: Request) -> HTMLResponse:
     return render(request, "methods.html", page="methods")
 
 
+@router.get("/models")
+def models(request: Request) -> HTMLResponse:
+    return render(request, "models.html", page="models")
+
+
 @router.get("/sign-in", **needs("nobody"))
 def sign_in(request: Request, db: Database, token: str | None = None) -> Response:
     if token is None:

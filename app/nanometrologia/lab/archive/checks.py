@@ -37,13 +37,17 @@ def checked_particles(data: bytes, image: Image) -> list[Particle]:
     if len({particle.id for particle in particles}) != len(particles) or not all(map(_is_sound, particles)):
         raise Damaged(f"the particles of {image.name} are damaged")
     check_outlines([particle.outline for particle in particles], image)
+    wholes = [particle.evidence.whole_outline for particle in particles if particle.evidence]
+    # A whole outline can go on beyond the frame.
+    check_outlines([whole for whole in wholes if len(whole)], image, margin_px=2 * max(image.width, image.height))
     return particles
 
 
-def check_outlines(outlines: list[np.ndarray], image: Image) -> None:
+def check_outlines(outlines: list[np.ndarray], image: Image, margin_px: int = 1) -> None:
+    limits = (image.width + margin_px, image.height + margin_px)
     for outline in outlines:
         well_formed = outline.dtype.kind == "f" and outline.shape[1:] == (2,) and 3 <= len(outline) <= 2 * MOST_POINTS
-        if not well_formed or not ((outline >= -1) & (outline <= (image.width + 1, image.height + 1))).all():
+        if not well_formed or not ((outline >= -margin_px) & (outline <= limits)).all():
             raise Damaged(f"the outlines of {image.name} are damaged")
 
 
@@ -53,13 +57,15 @@ def _is_sound(particle: Particle) -> bool:
         return False
     if not _is_ensemble(members, len(CLASSES)) or not ((members >= 0) & (members <= 1)).all():
         return False
+    if not 0 <= particle.p_silica <= 1:
+        return False
     if (evidence := particle.evidence) is None:
         return True
-    shapes = (evidence.blur.shape, evidence.blur_fully_imaged.shape, evidence.error_mean.shape, evidence.error_sd.shape)
-    return (
-        _is_ensemble(evidence.members, measurands)
-        and shapes == ((widths, measurands), (widths,), (measurands,), (measurands,))
-        and all((np.abs(array) < 20).all() for array in vars(evidence).values())  # logarithms, and never NaN
+    logarithms = {name: array for name, array in vars(evidence).items() if name != "whole_outline"}
+    shapes = {"members": evidence.members.shape, "blur": (widths, measurands), "blur_fully_imaged": (widths,)}
+    return _is_ensemble(evidence.members, measurands) and all(
+        array.shape == shapes.get(name, (measurands,)) and (np.abs(array) < 20).all()  # which NaN fails too
+        for name, array in logarithms.items()
     )
 
 

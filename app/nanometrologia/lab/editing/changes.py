@@ -11,7 +11,7 @@ from nanometrologia.lab.editing.state import State, state_of
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.listing import image_result
 from nanometrologia.lab.tables import Image, User
-from nanometrologia.particles import ParticleClass
+from nanometrologia.particles import Particle, ParticleClass
 
 
 class Shape(BaseModel):
@@ -26,6 +26,7 @@ class ShownParticle(Shape):
     edited: bool
     reviewed: bool = Field(description="Whether a person chose or confirmed its class.")
     excluded: bool = Field(description="Whether its place keeps it out of the result, whatever its class.")
+    whole_xy: list[float] | None = Field(description="For a masked or unusable one: with its hidden parts.")
     ecd_px: float
     u_rel: float | None = Field(description="The relative standard uncertainty of its ECD.")
 
@@ -108,6 +109,7 @@ def _shown(db: Db, image: Image, state: State, particle_ids: list[int]) -> list[
         ShownParticle(
             id=row["id"],
             xy=_flat(state.particles[row["id"]].outline),
+            whole_xy=_whole(state.particles[row["id"]]) if row["class"] in ("masked", "unusable") else None,
             particle_class=row["class"],
             score=row["score"],
             p_fully_imaged=row["p_fully_imaged"],
@@ -119,6 +121,10 @@ def _shown(db: Db, image: Image, state: State, particle_ids: list[int]) -> list[
         )
         for row in result.particle_rows(np.flatnonzero(np.isin(result.particle_columns["id"], particle_ids)))
     ]
+
+
+def _whole(particle: Particle) -> list[float] | None:
+    return (particle.evidence and _flat(particle.evidence.whole_outline)) or None
 
 
 def _flat(outline: np.ndarray) -> list[float]:

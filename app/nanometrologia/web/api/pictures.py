@@ -8,6 +8,7 @@ from nanometrologia.lab import display, images
 from nanometrologia.lab.editing.state import state_of
 from nanometrologia.web.api.routing import api_router, gives_file
 from nanometrologia.web.dependencies import Database, ImageRow, PathId
+from nanometrologia.web.static import FOREVER
 
 router = api_router("Pictures")
 
@@ -16,7 +17,7 @@ Version = Annotated[str, Query(description="Anything that changes with the file 
 
 
 def _picture(content: bytes | None, media_type: str, version: str) -> Response:
-    caching = {"Cache-Control": "private, max-age=31536000, immutable"} if version else None
+    caching = {"Cache-Control": FOREVER} if version else None
     return Response(content, media_type=media_type, headers=caching)
 
 

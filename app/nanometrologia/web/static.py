@@ -1,0 +1,28 @@
+"""The scripts, styles and fonts. Their address changes with their content, so a browser never asks twice."""
+
+import hashlib
+import mimetypes
+from functools import cache
+
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from nanometrologia.resources import resource_dir
+
+FOREVER = "private, max-age=31536000, immutable"
+
+_FOLDER = resource_dir("frontend") / "static"
+
+
+@cache
+def static_path() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(path for path in _FOLDER.rglob("*") if path.is_file()):
+        digest.update(path.relative_to(_FOLDER).as_posix().encode() + path.read_bytes())
+    return f"/static-{digest.hexdigest()[:12]}"
+
+
+def static_files() -> ASGIApp:
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which browsers will not run
+    return GZipMiddleware(StaticFiles(directory=_FOLDER), compresslevel=1)
