@@ -1,8 +1,5 @@
 """`nanometrologia measure`: image files to tables, outlines and a report."""
 
-import io
-import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -67,28 +64,15 @@ def measure(
     ] = None,
 ) -> None:
     """Measure images as one sample. Writes particles.csv, annotations.json, summary.json and report.pdf."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from nanometrologia import measuring
-    from nanometrologia.cli.terminal import print_summary, printable
+    from nanometrologia.cli.terminal import check_writable, consoles, print_summary, printable, progress_bar
     from nanometrologia.exports import BadLogo, Laboratory
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot encode every name
-        sys.stdout.reconfigure(errors="backslashreplace")
-    terminal, errors = (
-        Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True) for stderr in (False, True)
-    )
-    progress = Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=errors,
-        transient=True,
-        disable=not errors.is_terminal,
-    )
+    terminal, errors = consoles()
+    progress = progress_bar(errors)
 
     def track(files: Sequence[Path]) -> Iterator[Path]:
-        _check_writable(out)
+        check_writable(out)
         yield from progress.track(files, description="Measuring")
 
     try:
@@ -122,14 +106,3 @@ def measure(
     if measurement.refused:
         errors.print(f"Files refused, as said above, and left out of this result: {len(measurement.refused)}.")
         raise typer.Exit(1)
-
-
-def _check_writable(folder: Path) -> None:
-    """Before the long work, not after it."""
-    try:
-        folder.expanduser().mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder.expanduser()).close()
-    except OSError as error:
-        raise typer.BadParameter(
-            f"{folder} is not a folder to write in: {error.strerror}.", param_hint="--out"
-        ) from None

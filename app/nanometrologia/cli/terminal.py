@@ -1,12 +1,45 @@
-"""A measured sample on the terminal, in the report's own words and rounding."""
+"""Progress and results on the terminal, in the reports' own words and rounding."""
 
+import io
+import sys
+import tempfile
+from pathlib import Path
+
+import typer
 from rich import box
 from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
 from nanometrologia.exports import MeasuredSample
 from nanometrologia.exports.report import results
 from nanometrologia.exports.report.words import Words
+
+
+def consoles() -> tuple[Console, Console]:
+    """For results, and for errors and progress. Neither reads markup in what it prints."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot encode every name
+        sys.stdout.reconfigure(errors="backslashreplace")
+    terminal, errors = (
+        Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True) for stderr in (False, True)
+    )
+    return terminal, errors
+
+
+def progress_bar(errors: Console) -> Progress:
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    return Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
+
+
+def check_writable(folder: Path) -> None:
+    """Before the long work, not after it."""
+    try:
+        folder.expanduser().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder.expanduser()).close()
+    except OSError as error:
+        raise typer.BadParameter(
+            f"{folder} is not a folder to write in: {error.strerror}.", param_hint="--out"
+        ) from None
 
 
 def printable(text: str) -> str:
@@ -21,8 +54,8 @@ def print_summary(terminal: Console, sample: MeasuredSample) -> None:
     terminal.print(printable(sample.name), style="bold")
     if summary.status == "ok":
         for table in (shown.statistics(["feret_min_nm", "ecd_nm"]), shown.budget(), shown.rules()):
-            _print_table(terminal, table)
-    _print_table(terminal, shown.tally())
+            print_table(terminal, table)
+    print_table(terminal, shown.tally())
 
     terminal.print("\nCaveats", style="bold")
     notes = dict.fromkeys(note for image in sample.images_by_name for note in image.notes)
@@ -44,7 +77,7 @@ def print_summary(terminal: Console, sample: MeasuredSample) -> None:
             told.add(reason.text)
 
 
-def _print_table(terminal: Console, table: results.Table) -> None:
+def print_table(terminal: Console, table: results.Table) -> None:
     columns = (
         Column(title, justify="left" if place < table.text_columns else "right")
         for place, title in enumerate(table.header)

@@ -49,9 +49,12 @@ class Imports:
 
     def of(self, micrograph: Micrograph) -> tuple[str, list[np.ndarray]]:
         """The name of the image's file of outlines, and the outlines."""
-        file = self._file or self._named_after(micrograph.name)
+        file = self.file_of(micrograph)
         height, width = micrograph.pixels.shape
         return file.name, file.outlines(micrograph.name, (height, width))
+
+    def file_of(self, micrograph: Micrograph) -> OutlineFile:
+        return self._file or self._named_after(micrograph.name)
 
     def _named_after(self, image_name: str) -> OutlineFile:
         name = file_name(stem(image_name))

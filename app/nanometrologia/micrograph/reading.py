@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 from nanometrologia.micrograph.errors import Refusal, UnreadableFile
 from nanometrologia.micrograph.layout import find_layout
 from nanometrologia.micrograph.limits import MAX_FILE_BYTES
-from nanometrologia.micrograph.model import Micrograph
+from nanometrologia.micrograph.model import Area, Micrograph
 from nanometrologia.micrograph.page import Page, check_sizes
 from nanometrologia.micrograph.picture import FORMATS, Picture
 from nanometrologia.micrograph.pixels import union
@@ -41,6 +41,7 @@ def read_micrographs(
     name: str | None = None,
     side_files: Mapping[str, bytes] | None = None,
     page: int | None = None,
+    area: Area | None = None,
 ) -> list[Micrograph]:
     """One micrograph for each measured page. A missing scale is not an error: it is None.
 
@@ -53,6 +54,9 @@ def read_micrographs(
         beside `path`.
     page
         Read only the page with this number.
+    area
+        The analysed area, when it is known and the pixels are only to be shown. The data bar and lettering are then
+        not searched for.
     """
     path = Path(path)
     name = name or path.name
@@ -66,15 +70,17 @@ def read_micrographs(
         checksum = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         notes = [_about_pages(pages, page_count)] if page_count > 1 else []
         return [
-            _micrograph(each, name if len(pages) == 1 else f"{name} (page {each.number})", checksum, texts, notes)
+            _micrograph(each, name if len(pages) == 1 else f"{name} (page {each.number})", checksum, texts, notes, area)
             for each in wanted
         ]
 
 
-def _micrograph(page: Page, name: str, checksum: str, texts: dict[str, str], notes: list[str]) -> Micrograph:
+def _micrograph(
+    page: Page, name: str, checksum: str, texts: dict[str, str], notes: list[str], area: Area | None
+) -> Micrograph:
     metadata = read_metadata(page, texts)
     pixels, hidden = page.decode()
-    area, lettering = find_layout(pixels, metadata.sample_rows, metadata.usual_bar_row)
+    area, lettering = (area, None) if area else find_layout(pixels, metadata.sample_rows, metadata.usual_bar_row)
     notes = list(notes)
     if lettering is not None:
         notes.append("Lettering or a scale bar lies over the sample. Particles that touch it are not counted.")

@@ -42,15 +42,21 @@ class OutlineFile:
 
     def outlines(self, image_name: str, shape: tuple[int, int]) -> list[np.ndarray]:
         """Those of one image of `shape` (height, width), as simple rings inside that image."""
+        found = self.labelled(image_name, shape).found
+        with self._refusing():
+            if not found:
+                raise Refusal(f"it has no outline for {image_name}. Boxes, lines and points do not count")
+        return found
+
+    def labelled(self, image_name: str, shape: tuple[int, int]) -> Outlines:
+        """The same with their labels, and there may be none."""
         outlines = Outlines(shape)
         with self._refusing():
             entry = self._content.entry_for(image_name) if isinstance(self._content, Listing) else self._content
             if (first := self._served.setdefault(entry, image_name)) != image_name:
                 raise Refusal(f"the same outlines would serve both {first} and {image_name}")
             entry.add_to(outlines)
-            if not outlines.found:
-                raise Refusal(f"it has no outline for {image_name}. Boxes, lines and points do not count")
-        return outlines.found
+        return outlines
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:

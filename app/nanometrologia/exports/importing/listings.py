@@ -55,19 +55,23 @@ def read_coco(data: bytes) -> Listing:
     coco = json.loads(data)
     if not (isinstance(coco, dict) and {"images", "annotations"} <= coco.keys()):
         raise Refusal('it is not COCO, which has "images" and "annotations"')
+    labels = {category.get("id"): str(category.get("name")) for category in coco.get("categories") or ()}
     segmentations = defaultdict(list)
     for annotation in coco["annotations"]:
         if segmentation := annotation.get("segmentation"):
-            segmentations[str(annotation["image_id"])].append(segmentation)
+            segmentations[str(annotation["image_id"])].append(
+                (labels.get(annotation.get("category_id"), ""), segmentation)
+            )
     return Listing(
         Entry(image["file_name"], partial(_add_coco, image, segmentations[str(image["id"])]))
         for image in coco["images"]
     )
 
 
-def _add_coco(image: dict[str, Any], segmentations: list[Any], outlines: Outlines) -> None:
+def _add_coco(image: dict[str, Any], segmentations: list[tuple[str, Any]], outlines: Outlines) -> None:
     outlines.check_size(int(image["width"]), int(image["height"]))
-    for segmentation in segmentations:
+    for label, segmentation in segmentations:
+        outlines.label = label
         if isinstance(segmentation, dict):
             outlines.add_runs(_coco_runs(segmentation["counts"]), int(segmentation["size"][0]), by_column=True)
         else:
@@ -103,7 +107,7 @@ def _add_cvat(image: ElementTree.Element, outlines: Outlines) -> None:
     """Boxes, lines and points are not outlines and are passed over."""
     outlines.check_size(int(image.attrib["width"]), int(image.attrib["height"]))
     for shape in image:
-        given = shape.attrib
+        given, outlines.label = shape.attrib, shape.get("label", "")
         if shape.tag == "polygon":
             outlines.add_polygon(np.array([point.split(",") for point in given["points"].split(";")], float))
         elif shape.tag == "ellipse":

@@ -15,6 +15,7 @@ def read_rois(files: Iterable[bytes], outlines: Outlines) -> None:
     if len(slices := {(roi.position, roi.z_position, roi.t_position) for roi in rois} - {(0, 0, 0)}) > 1:
         raise Refusal(f"its ROIs lie on {len(slices)} slices of a stack. Save those of this image alone")
     for roi in rois:
+        outlines.label = roi.name
         _add_roi(roi, outlines)
 
 

@@ -35,6 +35,10 @@ class Outlines:
     def __init__(self, shape: tuple[int, int]) -> None:
         self.shape = shape
         self.found: list[np.ndarray] = []
+        self.labels: list[str] = []
+        """What the file calls each of `found`."""
+        self.label = ""
+        """What it calls the shape that is being added."""
         self._count = 0
         self._covered_px2 = 0.0
 
@@ -131,6 +135,7 @@ class Outlines:
                 return
             outline = shapely.get_coordinates(parts[shapely.area(parts).argmax()].exterior)[:-1]
         self.found.append(outline)
+        self.labels.append(self.label)
 
 
 def check_count(count: int) -> None:

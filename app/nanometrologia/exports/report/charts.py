@@ -48,7 +48,7 @@ def distribution(sample: MeasuredSample, words: Words) -> list[Plot]:
     best = next((fit.family for fit in result.summary.fits if fit.best), None)
     edges = np.append(bars["low"], bars["high"][-1])
     margin = np.ptp(edges) / 8  # the curves' own tails may reach far beyond the particles
-    x = _axis(with_unit(words("measurands.feret_min_nm"), "nm"), max(0, edges[0] - margin), edges[-1] + margin, words)
+    x = axis(with_unit(words("measurands.feret_min_nm"), "nm"), max(0, edges[0] - margin), edges[-1] + margin, words)
 
     def plot(curve: dict[str, np.ndarray], name: str, behind: Layer, top: float) -> Plot:
         there_and_back = np.r_[curve["x"], curve["x"][::-1]], 100 * np.r_[curve["low"], curve["high"][::-1]]
@@ -62,7 +62,7 @@ def distribution(sample: MeasuredSample, words: Words) -> list[Plot]:
             layers.append(_layer("dashed", _FIT, label, curve["x"], 100 * curve[best]))
         if x.low < 100 < x.high:
             layers.append(Layer("dotted", _GREY, "100 nm", [100, 100], [0, top]))
-        return Plot(x, _axis(words(f"chart.{name}"), 0, top, words), layers)
+        return Plot(x, axis(words(f"chart.{name}"), 0, top, words), layers)
 
     stairs = _layer(
         "area", _BARS, words("chart.histogram"), edges.repeat(2), np.r_[0, 100 * bars["density"].repeat(2), 0]
@@ -90,9 +90,9 @@ def medians(sample: MeasuredSample, words: Words) -> list[Plot]:
     ]
     sizes = np.array([size for layer in layers for size in layer.y])
     margin = 0.06 * np.ptp(sizes) or 1
-    x_axis = _axis(words("chart.number"), left, right, words, most_steps=20)
+    x_axis = axis(words("chart.number"), left, right, words, most_steps=20)
     x_axis = replace(x_axis, ticks=[(value, f"{value:.0f}") for value, _ in x_axis.ticks if value % 1 == 0])
-    y_axis = _axis("D50 (nm)", sizes.min() - margin, sizes.max() + margin, words)
+    y_axis = axis("D50 (nm)", sizes.min() - margin, sizes.max() + margin, words)
     return [Plot(x_axis, y_axis, [layer for layer in layers if layer.x])]
 
 
@@ -107,7 +107,7 @@ def _layer(
     return Layer(kind, colour, label, x[known].tolist(), y[known].tolist())
 
 
-def _axis(title: str, low: float, high: float, words: Words, most_steps: int = 7) -> Axis:
+def axis(title: str, low: float, high: float, words: Words, most_steps: int = 7) -> Axis:
     """With ticks every 1, 2 or 5 times a power of ten."""
     least = (high - low) / most_steps
     power = math.floor(math.log10(least))
