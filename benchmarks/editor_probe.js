@@ -1,6 +1,6 @@
 /** The stopwatch of benchmarks/editor.py. It runs in the page before the page's own scripts, and only watches. */
 (() => {
-  const load = (name) => import(new URL(`../../static/editor/${name}.js`, location.href));
+  const load = (name) => import(new URL(`${name}.js`, document.querySelector("script[src*=editor]").src));
   /** The time just after the next frame is drawn. */
   const drawn = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
   const until = async (condition) => {

@@ -21,6 +21,7 @@ export const NO_FILTERS = Object.freeze({
 
 export const appearance = {
   outlines: true,
+  wholeOutlines: true,
   /** @type {"class" | "size" | "uncertainty"} */
   colourBy: "class",
   ...NO_FILTERS,

@@ -1,11 +1,13 @@
 /** Everything that a key or a button does. The keyboard, the buttons and the help sheet are all built from this table. */
 import { may } from "../js/api.js";
+import { toggleReviewed } from "../js/image-actions.js";
+import { action } from "../js/ui.js";
 import { CLASSES } from "../js/vocabulary.js";
 import { appearance, setAppearance, shown } from "./appearance.js";
 import { autoContrast, isPlain, PLAIN, setContrast } from "./contrast.js";
 import { editSelection, makeEdit } from "./edits.js";
 import { showHelp } from "./help.js";
-import { neighbour, openImage } from "./images.js";
+import { loadImages, neighbour, openImage } from "./images.js";
 import { unsavedEdits } from "./outbox.js";
 import { cancelGesture, click, dropCorner, finishCorners, hasCorners, movePointer } from "./pointer.js";
 import { select, selected, state } from "./store.js";
@@ -130,6 +132,16 @@ export const COMMANDS = {
       enabled: () => selected().some((particle) => particle.edited || particle.reviewed),
       run: () => editSelection("restore"),
     },
+    reviewed: {
+      label: "Reviewed",
+      keys: ["D"],
+      icon: "list-checks",
+      edits: true,
+      hint: () => "Every particle of this image is outlined and classed rightly, so a model may learn from it",
+      enabled: () => state.image.status === "done",
+      pressed: () => Boolean(state.image?.reviewed_by),
+      run: action(() => toggleReviewed(state.image).then(loadImages)),
+    },
     undo: stepping("undo", ["Ctrl+Z"]),
     redo: stepping("redo", ["Ctrl+Y", "Ctrl+Shift+Z"]),
     selectAll: { label: "Select all that are shown", keys: ["Ctrl+A"], run: () => select(shown().map((particle) => particle.id)) },
@@ -157,6 +169,7 @@ export const COMMANDS = {
       pressed: () => !appearance.outlines,
       run: () => setAppearance({ outlines: !appearance.outlines }),
     },
+    wholeOutlines: { label: "Hide or show whole outlines", keys: ["W"], run: () => setAppearance({ wholeOutlines: !appearance.wholeOutlines }) },
     recolour: {
       label: "Colour by class, size, uncertainty",
       keys: ["C"],

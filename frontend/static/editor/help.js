@@ -12,7 +12,8 @@ const MOUSE = [
 
 const MARKS = [
   ["solid", "Fully imaged"],
-  ["dashed", "Not fully imaged"],
+  ["thin", "Not fully imaged"],
+  ["dashed", "Hidden part, as estimated"],
   ["filled", "Edited by a person"],
   ["grey", "Cut by the frame, or excluded"],
   ["dotted", "The model's own outline"],

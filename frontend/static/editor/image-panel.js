@@ -2,9 +2,9 @@
 import { may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { significant } from "../js/format.js";
-import { analyseAgain } from "../js/image-actions.js";
+import { analyseAgain, holdImageOut, unlikeReason } from "../js/image-actions.js";
 import { samplePage } from "../js/sample.js";
-import { dialog } from "../js/ui.js";
+import { action, aside, dialog } from "../js/ui.js";
 import { boundingExtent } from "../vendor/ol.js";
 import { makeEdit } from "./edits.js";
 import { pointsOf } from "./geometry.js";
@@ -39,7 +39,7 @@ const controls = h(
 fill($("#image-panel"), facts, controls);
 
 function showFacts() {
-  const { id, name, width, height, scale, area } = state.image;
+  const { id, name, width, height, scale, area, model_name: model, reviewed_by: reviewer, accepted_by: accepter } = state.image;
   const fact = (label, ...value) => [h("dt", {}, label), h("dd", {}, value)];
   const pixel = scale && `${[...new Set([scale.x_nm, scale.y_nm].map((size) => significant(size, 4)))].join(" × ")} nm`;
   fill(
@@ -49,6 +49,9 @@ function showFacts() {
     fact("Analysed", `${area.right - area.left} × ${area.bottom - area.top} px`),
     fact("Pixel", pixel ?? "Not known", " ", h("a", { class: "analyst-only", href: samplePage("images", { scale: id }) }, "Change")),
     scale && fact("Scale from", scale.source),
+    model && fact("Model", model),
+    reviewer && fact("Reviewed by", reviewer),
+    accepter && fact("Accepted by", accepter, " ", h("button", { class: "link analyst-only", onclick: action(() => holdImageOut(state.image)) }, "Withdraw"), aside(unlikeReason(state.image))),
   );
 }
 

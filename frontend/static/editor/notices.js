@@ -2,7 +2,7 @@
 import { may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { plural } from "../js/format.js";
-import { analyseAgain } from "../js/image-actions.js";
+import { acceptImage, analyseAgain, unlikeReason } from "../js/image-actions.js";
 import { samplePage } from "../js/sample.js";
 import { badge, dialog, notice } from "../js/ui.js";
 import { NO_FILTERS, setAppearance, shown } from "./appearance.js";
@@ -45,6 +45,10 @@ function imageState() {
   if (status === "failed") return ["bad", `The analysis failed. ${error}`, button("Analyse again", () => analyseAgain(state.image))];
   if (status === "cancelled") return ["warn", "The analysis was cancelled.", button("Analyse again", () => analyseAgain(state.image))];
   if (!has_outlines) return ["info", "This image is being analysed. Its outlines will appear here."];
+  if (state.image.held_out) {
+    const choices = [button("Accept…", () => acceptImage(state.image)), button("Exclude it", () => makeEdit({ kind: "exclude_image" }))];
+    return ["warn", `This image is held out of the result. ${unlikeReason(state.image)}`, ...choices];
+  }
   if (needs_scale) {
     const link = h("a", { class: "button analyst-only", href: samplePage("images", { scale: id }) }, "Set the scale");
     return ["warn", `This image has no scale, so it is left out of the result. ${doubt ?? ""}`, link];

@@ -9,21 +9,23 @@ import { on, selected, state } from "./store.js";
 const CASING = "#0008";
 /** Not white, which is the colour of a particle's own rim. */
 const SELECTED = "#fff23d";
+const WHOLE_DASH = [4, 4];
 
 /** @type {Set<number>} The open image's particles that are deleted here but not yet on the server. */
 let leaving = new Set();
 
+/** They are painted first, so that only their hidden parts show as dashes. @param {import("./store.js").Particle[]} particles */
+const wholesOf = (particles) => (appearance.wholeOutlines ? particles.flatMap((particle) => particle.whole ?? []) : []);
+
 const repaintOutlines = canvasLayer(
-  () => (appearance.outlines ? shown() : []),
-  (particle, crowded) => {
-    const colour = colourOf(particle);
-    return {
-      lines: crowded ? [[colour, 0]] : [[CASING, 3], [colour, 1.75]],
-      // Dashes say "not fully imaged" to those who cannot tell the colours apart.
-      dash: !crowded && particle.p_fully_imaged < 0.5 ? [5, 3] : [],
-      fill: particle.edited ? colour : undefined,
-      alpha: leaving.has(particle.id) ? 0.25 : 1,
-    };
+  () => (appearance.outlines ? [...wholesOf(shown()), ...shown()] : []),
+  (shape, crowded) => {
+    const particle = shape.of ?? shape;
+    const [colour, alpha] = [colourOf(particle), leaving.has(particle.id) ? 0.25 : 1];
+    if (shape.of) return { lines: [[colour, crowded ? 0 : 1.25]], dash: WHOLE_DASH, alpha };
+    // A thinner line says "not fully imaged" to those who cannot tell the colours apart.
+    const width = particle.p_fully_imaged < 0.5 ? 1.25 : 2;
+    return { lines: crowded ? [[colour, 0]] : [[CASING, width + 1.25], [colour, width]], fill: particle.edited ? colour : undefined, alpha };
   },
 );
 
@@ -34,8 +36,9 @@ function modelOutlines() {
 }
 
 const repaintSelection = canvasLayer(
-  () => (appearance.outlines ? [...modelOutlines(), ...selected()] : []),
+  () => (appearance.outlines ? [...modelOutlines(), ...(state.selection.length === 1 ? wholesOf(selected()) : []), ...selected()] : []),
   (shape, crowded) => {
+    if (shape.of) return { lines: [[CASING, 3.5], [SELECTED, 1.75]], dash: WHOLE_DASH };
     if (!shape.id) return { lines: [[CASING, 3], ["#fff", 1.5]], dash: [2, 3] };
     return { lines: crowded ? [[SELECTED, 0]] : [[CASING, 4], [SELECTED, 2]], marked: state.selection.length === 1 };
   },

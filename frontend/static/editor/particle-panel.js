@@ -94,7 +94,7 @@ function showSizes() {
 
 /** @param {{ status: string, weight: number }} details */
 const countingText = ({ status, weight }) =>
-  weight > 0 ? `Counted, with weight ${fixed(weight, 2)}` : `Not counted: ${COUNTING[status]?.toLowerCase()}`;
+  weight > 0 ? `Counted, with weight ${fixed(weight, 2)}` : `Not counted: ${COUNTING[status].replace(/^./, (first) => first.toLowerCase())}`;
 
 function show() {
   const particles = selected();

@@ -3,9 +3,10 @@
 /** @typedef {[number, number]} Point */
 /** @typedef {[number, number, number, number]} Box Left, top, right and bottom. */
 /**
- * An outline as the API lists it, with its bounding box.
+ * An outline as the API lists it, with its bounding box. `whole` is a masked particle's with its hidden parts.
  * @typedef {{ id: number, xy: number[], box: Box, class: string, score: number, p_fully_imaged: number,
- *   edited: boolean, reviewed: boolean, excluded: boolean, ecd_px: number, u_rel: number | null }} Particle
+ *   edited: boolean, reviewed: boolean, excluded: boolean, ecd_px: number, u_rel: number | null,
+ *   whole: { xy: number[], box: Box, of: Particle } | null }} Particle
  */
 /** @typedef {{ kind: string } & Record<string, any>} Edit The body of the API's POST /images/{id}/edits. */
 /**
@@ -80,6 +81,7 @@ export function applyChanges(imageId, changes) {
   for (const id of changes.removed) state.particles.delete(id);
   for (const particle of changes.particles) {
     particle.box = boxOf(particle.xy);
+    particle.whole = particle.class === "masked" && particle.whole_xy ? { xy: particle.whole_xy, box: boxOf(particle.whole_xy), of: particle } : null;
     state.particles.set(particle.id, particle);
   }
   const { revision, regions, image_excluded: imageExcluded, undo, redo } = changes;

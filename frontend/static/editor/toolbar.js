@@ -10,7 +10,7 @@ const buttons = (names, className) => names.map((name) => commandButton(name, cl
 fill($("#rail"), buttons(Object.keys(TOOLS), "quiet"), h("hr", { class: "analyst-only" }), buttons(["merge", "delete", "restore"], "quiet"));
 fill($("#view-buttons"), buttons(["zoomOut", "zoomIn", "fit", "zoomToSelection", "hideOutlines", "contrast"]));
 fill($("#undo-buttons"), buttons(["undo", "redo"]));
-$("#rail").append(h("span", { class: "spacer" }), commandButton("help", "quiet"));
+$("#rail").append(h("hr", { class: "analyst-only" }), commandButton("reviewed", "quiet"), h("span", { class: "spacer" }), commandButton("help", "quiet"));
 
 const picker = h("select", {
   "aria-label": "Image",
@@ -20,10 +20,10 @@ fill($("#image-picker"), commandButton("previousImage"), picker, commandButton("
 
 let listed = "";
 on(["images", "opened"], () => {
-  const labels = state.images.map(({ id, name, excluded }, index) => [
-    id,
-    `${index + 1}/${state.images.length} · ${name}${excluded ? " (excluded)" : ""}`,
-  ]);
+  const labels = state.images.map((image, index) => {
+    const mark = image.excluded ? " (excluded)" : image.held_out ? " (held out)" : image.reviewed_by ? " (reviewed)" : "";
+    return [image.id, `${index + 1}/${state.images.length} · ${image.name}${mark}`];
+  });
   // Refilling the list would close it under the pointer.
   if (listed !== String(labels)) fill(picker, labels.map(([value, label]) => h("option", { value }, label)));
   listed = String(labels);

@@ -51,6 +51,7 @@ function limit(name, label, unit) {
 fill(
   $("#view-panel"),
   h("section", {}, h("h3", {}, "Colour by"), h("div", { class: "choices" }, colouring("class", "Class"), colouring("size", "Size"), colouring("uncertainty", "Uncertainty"))),
+  checkbox("Whole outlines of masked particles", () => appearance.wholeOutlines, (wholeOutlines) => ({ wholeOutlines })),
   h(
     "section",
     {},

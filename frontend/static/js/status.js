@@ -20,6 +20,7 @@ export function statusBadge({ status, image_counts: counts }) {
   if (status === "running") return badge("info", `${stage} ${finished}/${total}`, "spinner");
   if (!counts.total) return badge("", "No images");
   if (counts.needs_scale) return badge("warn", "Needs a scale", "ruler");
+  if (counts.held_out) return badge("warn", `${counts.held_out} held out`);
   if (lost) return badge("warn", `${lost} with a problem`);
   return badge("", "Done", "check");
 }

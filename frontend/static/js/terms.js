@@ -27,17 +27,29 @@ export const RULES = {
   weighted: { label: "Weighted", meaning: "Each particle counts by its probability of being fully imaged." },
   thesis: { label: "At least 95 % sure", meaning: "Only particles all but sure to be fully imaged. Leans large." },
   all_visible: { label: "Every visible particle", meaning: "Partly hidden particles count too. Leans small." },
+  whole_outline: { label: "With masked particles, whole", meaning: "Masked particles count too, with their hidden parts estimated." },
+};
+
+export const TIO2_ONLY = { label: "TiO₂ only", meaning: "For TiO₂ in a matrix of small silica spheres, which are then not counted." };
+
+/** Why an image is unlike those that the model learned from. */
+export const UNLIKENESS = {
+  not_particles: "It does not look like a field of particles",
+  transmission: "It looks like a transmission image",
+  defocus: "It is far out of focus",
 };
 
 /** Whether a particle is counted, or the reason why not. */
 export const COUNTING = {
   counted: "Counted",
   image_excluded: "In an excluded image",
+  unlike_image: "In a held-out image",
   repeated_image: "In a copy of another image",
   outside_area: "Outside the analysed area",
   excluded_region: "In an excluded region",
   cut_by_frame: "Cut by the frame",
   outside_size_range: "Outside the size range",
+  silica: "Silica, not TiO₂",
   masked: "Partly hidden",
   unusable: "Mostly hidden",
   discard: "Badly outlined",

@@ -67,7 +67,8 @@ function warnings({ status, image_counts: counts, method }, reference) {
   return [
     status === "running" && "Provisional: its analysis is still running",
     counts.needs_scale > 0 && `Without ${plural(counts.needs_scale, "image")} with no scale`,
-    differs("counting_rule") && "Not the reference's counting rule",
+    counts.held_out > 0 && `Without ${plural(counts.held_out, "held-out image")}`,
+    differs("counting_rule", "tio2_only") && "Not the reference's counting rule",
     differs("size_min_nm", "size_max_nm") && "Not the reference's size range",
   ].map((text) => text && h("div", { class: "small reason" }, text));
 }

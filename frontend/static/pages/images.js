@@ -3,10 +3,11 @@ import { api, apiUrl, latest, may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { download } from "../js/download.js";
 import { fixed, MISSING, plural, someOf } from "../js/format.js";
-import { analyseAgain } from "../js/image-actions.js";
+import { acceptImage, analyseAgain, holdImageOut, toggleReviewed, unlikeReason } from "../js/image-actions.js";
 import { refreshSample, sampleId, samplePage, watchSample } from "../js/sample.js";
 import { progressOf } from "../js/status.js";
 import { liveRows, numberCell, numberHead, refill, table } from "../js/table.js";
+import { UNLIKENESS } from "../js/terms.js";
 import { action, aside, badge, dialog, emptyState, errorState, menu, notice, toast } from "../js/ui.js";
 import { areaDialog, scaleDialog, scaleText } from "./corrections.js";
 import { sampleMethodDialog } from "./method-form.js";
@@ -40,6 +41,14 @@ const correctable = (text, what, work) => button(text, work, { class: "link", ti
 
 const importInto = async (targets) => importOutlines(targets, (await api.get("/about")).import_suffixes);
 
+const analyseWithChosen = () =>
+  dialog({
+    title: `Analyse ${plural(sample.image_counts.other_pack, "image")} again?`,
+    body: h("p", {}, "The model in use outlines them afresh, so the result will change. Everyone's edits are kept, and reviewed images stay as they are."),
+    confirm: "Analyse again",
+    submit: () => api.post(`/samples/${sampleId}/analyses`, {}),
+  });
+
 const remove = (image) =>
   dialog({
     title: `Remove ${image.name}?`,
@@ -60,6 +69,8 @@ function actionsOf(image) {
     item("Import outlines…", "upload", () => importInto([image])),
     image.imported_from && item("Use the model's outlines", "rotate-ccw", () => api.post(`${path}/analyses`, { use_model: true })),
     image.has_outlines && item(toggle[0], toggle[1], () => api.post(`${path}/edits`, { kind: toggle[2] })),
+    image.accepted_by && item("Hold it out again", "triangle-alert", () => holdImageOut(image)),
+    image.status === "done" && item(image.reviewed_by ? "Mark as not reviewed" : "Mark as reviewed", "list-checks", () => toggleReviewed(image)),
     image.scale_corrected && item("Use the file's own scale", "rotate-ccw", () => api.delete(`${path}/scale`)),
     image.area_corrected && item("Use the file's own area", "rotate-ccw", () => api.delete(`${path}/area`)),
   ];
@@ -104,12 +115,18 @@ function row(image) {
     image.side_files.length > 0 && `With ${image.side_files.join(", ")}`,
     image.duplicate_names.length > 0 && `Also uploaded as ${image.duplicate_names.join(", ")}; counted once`,
     image.imported_from && `Outlines from ${image.imported_from}`,
+    image.among_models && image.model_name && `Model: ${image.model_name}`,
+    image.accepted_by && `${UNLIKENESS[image.unlike]}; accepted by ${image.accepted_by}`,
     ...image.notes,
   ];
-  const name = h("div", {}, h(href ? "a" : "span", { href, "data-key": "name" }, image.name), remarks.map(aside), image.error && h("div", { class: "small problem" }, image.error));
+  const problems = [image.held_out && h("div", { class: "small reason" }, unlikeReason(image)), image.error && h("div", { class: "small problem" }, image.error)];
+  const name = h("div", {}, h(href ? "a" : "span", { href, "data-key": "name" }, image.name), remarks.map(aside), problems);
   const settings = [detector, voltage, distance && `WD ${distance}`, magnification].filter(Boolean).join(" · ");
   const retry = ["failed", "cancelled"].includes(image.status) && button("Retry", () => api.post(`/images/${image.id}/analyses`, {}), { class: "link" });
+  const accept = image.held_out && !image.excluded && button("Accept…", () => acceptImage(image), { class: "link" });
   let status = badge(...STATUSES[image.status]);
+  if (image.status === "done" && image.reviewed_by) status = h("span", { title: `By ${image.reviewed_by}` }, badge("good", "Reviewed"));
+  if (image.held_out) status = badge("warn", "Held out");
   if (image.status === "done" && image.needs_scale) status = badge("warn", "Needs a scale", "ruler");
   if (image.excluded) status = badge("warn", "Excluded", "eye-off");
   return h(
@@ -120,7 +137,7 @@ function row(image) {
     h("td", { class: "fact" }, areaCell(image)),
     h("td", { class: "fact" }, instrument || (!settings && MISSING), " ", h("span", { class: "muted small tight" }, date), aside(settings)),
     numberCell(image.has_outlines ? fixed(image.particle_count) : MISSING),
-    h("td", { class: "progress" }, h("div", { class: "row" }, status, retry)),
+    h("td", { class: "progress" }, h("div", { class: "row" }, status, retry || accept)),
     numberCell(actionsOf(image)),
   );
 }
@@ -135,12 +152,21 @@ function notices() {
     h("progress", { "aria-label": "Analysis", value: share }),
   ];
   const link = (page, label, style) => h("a", { class: `button ${style}`, href: samplePage(page) }, label);
-  const ready = images.some((image) => image.status === "done" && image.scale && !image.excluded);
+  const ready = images.some((image) => image.status === "done" && image.scale && !image.excluded && !image.held_out);
+  const heldOut = images.filter((image) => image.held_out && !image.excluded);
   const refused = images.filter((image) => image.status === "refused").map((image) => image.name);
   return [
     refused.length > 0 && notice("bad", `${plural(refused.length, "file")} could not be read: ${someOf(refused)}. The table says why.`),
     counts.needs_scale > 0 &&
       notice("warn", `${plural(counts.needs_scale, "image")} cannot be measured without a scale. Type the pixel size, or draw along the scale bar.`, button("Give a scale", firstUnscaled)),
+    heldOut.length > 0 &&
+      notice(
+        "warn",
+        `Held out of the result, as unlike the images that the model learned from: ${someOf(heldOut.map((image) => image.name))}. Check the outlines, then accept or exclude each.`,
+        h("a", { class: "button", href: samplePage("editor", { image: heldOut[0].id }) }, "Check the outlines"),
+      ),
+    status === "done" && counts.other_pack > 0 &&
+      notice("info", `Another model than the one now in use outlined ${plural(counts.other_pack, "image")}.`, button("Analyse with the model in use…", analyseWithChosen)),
     status === "running" && notice("info", progress, button("Cancel the analysis", () => api.post(`/samples/${sampleId}/cancel`))),
     stopped > 0 && notice("warn", `The analysis of ${plural(stopped, "image")} did not finish.`, button("Retry all", () => api.post(`/samples/${sampleId}/retry`))),
     status === "done" && ready && !stopped && !counts.needs_scale &&
@@ -165,7 +191,8 @@ const list = table(["Image", "Scale", "Analysed area", "Instrument", numberHead(
 const load = latest(
   async (signal) => {
     [sample, images] = await Promise.all([sample ?? api.get(`/samples/${sampleId}`), api.get(`/samples/${sampleId}/images`, {}, signal)]);
-    rows.update(images);
+    const models = new Set(images.flatMap((image) => image.model_checksum ?? []));
+    rows.update(images.map((image) => ({ ...image, among_models: models.size > 1 })));
     $("#image-count").textContent = images.length ? plural(images.length, "image") : "Images";
     $("#details").textContent = $("#details").title = [sample.lot && `Lot ${sample.lot}`, sample.notes].filter(Boolean).join(" · ");
     $("#import").hidden = !images.some((image) => image.area);

@@ -1,7 +1,7 @@
 /** The form for a method, be it a saved one or a sample's own. Relative terms are typed as percentages. */
 import { api, may } from "../js/api.js";
 import { fill, h } from "../js/dom.js";
-import { FRACTION, MEASURAND_OPTIONS, RULES, STATISTICS } from "../js/terms.js";
+import { FRACTION, MEASURAND_OPTIONS, RULES, STATISTICS, TIO2_ONLY } from "../js/terms.js";
 import { aside, dialog, field, select } from "../js/ui.js";
 import { MEASURANDS } from "../js/vocabulary.js";
 import { decimalInput, parseDecimal, scaled } from "./decimal.js";
@@ -40,23 +40,22 @@ function methodFields(method) {
     return field(label, decimalInput({ name, required: !empty, placeholder: empty, value: scaled(method[name], factorOf(name)) }), hint);
   };
   const numbers = (...names) => h("div", { class: "fields" }, names.map(number));
-  const rule = ([value, { label, meaning }]) => {
-    const radio = h("input", { type: "radio", name: "counting_rule", value, checked: value === method.counting_rule });
-    return h("label", { class: "check" }, radio, h("span", {}, label, aside(meaning)));
-  };
+  const option = (attributes, { label, meaning }) => h("label", { class: "check" }, h("input", attributes), h("span", {}, label, aside(meaning)));
+  const rule = ([value, words]) => option({ type: "radio", name: "counting_rule", value, checked: value === method.counting_rule }, words);
+  const tio2Only = option({ type: "checkbox", name: "tio2_only", checked: method.tio2_only }, TIO2_ONLY);
   const group = (title, ...content) => h("fieldset", {}, h("legend", {}, title), h("div", { class: "stack" }, content));
   const reference = h("input", { name: "calibration_reference", maxlength: 200, value: method.calibration_reference });
   return h(
     "div",
     { class: "method" },
-    group("Counting", Object.entries(RULES).map(rule), numbers("size_min_nm", "size_max_nm"), numbers("minimum_particles", "wanted_precision_rel")),
+    group("Counting", Object.entries(RULES).map(rule), tio2Only, numbers("size_min_nm", "size_max_nm")),
     group(
       "Standard uncertainties (k = 1)",
       h("div", { class: "fields" }, number("calibration_u_rel"), field("Calibration reference", reference, "Samples with the same one share its error.")),
       numbers("edge_position_u_nm", "preparation_u_rel"),
       numbers("blur_px"),
     ),
-    group("Your own limit", limitFields(method.limit)),
+    h("div", { class: "stack" }, group("Verdicts", numbers("minimum_particles", "wanted_precision_rel")), group("Your own limit", limitFields(method.limit))),
   );
 }
 
@@ -67,7 +66,7 @@ function methodFrom(values) {
   const [minimum, maximum] = ["minimum", "maximum"].map((name) => read(name, factorOf(statistic)));
   if (factorOf(statistic) === 100 && Math.max(minimum, maximum) > 1) throw new Error("A limit on the fraction runs from 0 to 100 %.");
   const limit = minimum == null && maximum == null ? null : { measurand, statistic, minimum, maximum };
-  const method = { counting_rule, calibration_reference, limit };
+  const method = { counting_rule, calibration_reference, limit, tio2_only: "tio2_only" in values };
   for (const [name, { label, empty, range }] of Object.entries(NUMBERS)) {
     // The server checks these too, but in the API's names and with fractions for percentages.
     const typed = read(name, 1);

@@ -3,7 +3,7 @@ import { api, latest, may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { MISSING, withUnit } from "../js/format.js";
 import { numberCell, numberHead, table } from "../js/table.js";
-import { FRACTION, RULES, STATISTICS } from "../js/terms.js";
+import { FRACTION, RULES, STATISTICS, TIO2_ONLY } from "../js/terms.js";
 import { action, aside, dialog, emptyState, errorState, menu } from "../js/ui.js";
 import { MEASURANDS } from "../js/vocabulary.js";
 import { scaled } from "./decimal.js";
@@ -44,7 +44,7 @@ function row(saved) {
     "tr",
     {},
     h("th", { scope: "row", class: "name" }, h("button", { class: "link", onclick: () => edit(saved) }, name), aside(method.calibration_reference)),
-    h("td", {}, RULES[method.counting_rule].label),
+    h("td", {}, RULES[method.counting_rule].label, method.tio2_only && aside(TIO2_ONLY.label)),
     h("td", {}, range(method.size_min_nm, method.size_max_nm, "nm")),
     term(method.blur_px, "px"),
     term(scaled(method.calibration_u_rel, 100), "%"),

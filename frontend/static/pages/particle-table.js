@@ -42,7 +42,7 @@ export function particleTable(card) {
   function row(particle, measurands) {
     const link = h("a", { class: "row", href: samplePage("editor", { image: particle.image_id, particle: particle.id }), title: `Open particle ${particle.id} of ${particle.image}` });
     fill(link, h("span", { class: "truncate" }, particle.image), `#${particle.id}`);
-    const marks = [particle.under_10_px && "under 10 px", particle.edited && "edited"].filter(Boolean);
+    const marks = [particle.under_10_px && "under 10 px", particle.measured_whole && "whole outline", particle.edited && "edited"].filter(Boolean);
     const counting = particle.weight > 0 && particle.weight < 0.5 ? "Counted in part" : COUNTING[particle.status];
     return h(
       "tr",

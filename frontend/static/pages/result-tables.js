@@ -1,6 +1,7 @@
 /** The parts of the Results page. Each turns a part of summary.json into elements. */
+import { pageUrl } from "../js/api.js";
 import { h } from "../js/dom.js";
-import { decimalsFor, estimateTexts, fixed, MISSING, percent, plural, significant, withUnit } from "../js/format.js";
+import { decimalsFor, estimateTexts, fixed, MISSING, percent, plural, significant, someOf, withUnit } from "../js/format.js";
 import { verdictBadge } from "../js/status.js";
 import { numberCell, numberHead, table } from "../js/table.js";
 import { COUNTING, FAMILIES, FRACTION, RULES, STATISTICS, statisticsOf, TERMS } from "../js/terms.js";
@@ -118,6 +119,15 @@ export function rulesTable({ counting_rules: rules, statistics }) {
     return h("tr", { class: rule.chosen ? "total" : null }, name, numberCell(fixed(rule.counted)), sizes, numberCell(percent(rule[FRACTION], 1)));
   };
   return table(["Rule", ...["Counted", "D10 (nm)", "D50 (nm)", "D90 (nm)", "≤ 100 nm"].map(numberHead)], rules.map(row));
+}
+
+/** The version, and the models with the images that each outlined. */
+export function provenance({ provenance: { version, models, images } }) {
+  const describe = ({ name, checksum }) => {
+    const names = images.filter((image) => image.model_checksum === checksum).map((image) => image.name);
+    return [" · model ", h("a", { href: pageUrl("models") }, name), ` (${checksum.slice(0, 12)})`, models.length > 1 && ` for ${someOf(names)}`];
+  };
+  return [`NanoMetrologIA ${version}`, models.map(describe)];
 }
 
 export function fitsTable({ fits }) {

@@ -6,13 +6,13 @@ import { refreshSample, sampleId } from "../js/sample.js";
 import { approvalBadge } from "../js/status.js";
 import { refill } from "../js/table.js";
 import { MEASURAND_OPTIONS, STATISTICS, statisticsOf } from "../js/terms.js";
-import { action, menu, select } from "../js/ui.js";
+import { action, menu, notice, select } from "../js/ui.js";
 import { FIGURES } from "./figures.js";
 import { sampleMethodDialog } from "./method-form.js";
 import { particleTable } from "./particle-table.js";
 import { outlinePreview } from "./preview.js";
 import { followResult } from "./result-page.js";
-import { budgetTable, caveats, figures, fitsTable, rulesTable, statisticsTable, tallyTable, verdictsTable } from "./result-tables.js";
+import { budgetTable, caveats, figures, fitsTable, provenance, rulesTable, statisticsTable, tallyTable, verdictsTable } from "./result-tables.js";
 import { sampleCharts } from "./sample-charts.js";
 
 let sample;
@@ -30,6 +30,12 @@ function showStatistics(wanted) {
   $("#budget-title").textContent = `Uncertainty budget: ${measurand.selectedOptions[0].text}, ${STATISTICS[statistic]}`;
   refill($("#statistics"), statisticsTable(summary, measurand.value, statistic, showStatistics));
   refill($("#budget"), budgetTable(summary, measurand.value, statistic, editMethod));
+}
+
+function silicaNotice() {
+  const seen = summary.caveats.find(({ code }) => code === "silica_seen");
+  const countTio2 = () => api.patch(`/samples/${sampleId}`, { method: { ...sample.method, tio2_only: true } }).then(refreshSample);
+  return seen && notice("warn", seen.text, h("button", { class: "analyst-only", onclick: action(countTio2) }, "Count TiO₂ only"));
 }
 
 function downloads() {
@@ -62,17 +68,17 @@ fill($("#overview"), distribution.elements, preview.element);
 fill($("#downloads"), downloads());
 $("#method").addEventListener("click", editMethod);
 
-async function load(changed) {
+async function load(changed, listing) {
   sample = changed;
-  const [images, result] = await Promise.all(["images", "summary.json"].map((part) => api.get(`/samples/${sampleId}/${part}`)));
+  const [images, result] = await Promise.all([listing, api.get(`/samples/${sampleId}/summary.json`)]);
   summary = result;
   const measured = images.filter((image) => image.has_outlines && image.scale);
   particles.show(measured);
   preview.show(measured.filter((image) => !image.excluded));
-  const { version, model } = summary.provenance;
   $("#method-name").textContent = sample.method_name ? `Method: ${sample.method_name}` : "Method";
   $("#precision").textContent = summary.precision?.message.text ?? "Too few particles are counted to give any statistic.";
-  $("#provenance").textContent = `NanoMetrologIA ${version} · model ${model.name} (${model.checksum.slice(0, 12)})`;
+  fill($("#provenance"), provenance(summary));
+  fill($("#silica"), silicaNotice());
   fill($("#approval"), approvalBadge(sample));
   fill($("#figures"), figures(summary));
   showStatistics(statistic);

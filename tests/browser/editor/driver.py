@@ -11,7 +11,7 @@ DISCS = [Disc(60, 60, 20), Disc(140, 60, 25), Disc(220, 60, 16), Disc(252, 60, 1
 MISSED = [Disc(250, 230, 18, outlined=False), Disc(330, 230, 16, outlined=False)]
 
 _TO_SCREEN = """async (points) => {
-  const { flip, map } = await import(new URL("../../static/editor/viewer.js", location.href));
+  const { flip, map } = await import(new URL("viewer.js", document.querySelector("script[src*=editor]").src));
   map.renderSync();
   const { left, top } = map.getTargetElement().getBoundingClientRect();
   return points.map((point) => map.getPixelFromCoordinate(flip(point))).map(([x, y]) => [left + x, top + y]);

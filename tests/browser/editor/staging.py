@@ -1,7 +1,7 @@
 """Samples whose particles are known exactly, put on a server in place of the model's output."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -22,6 +22,9 @@ class Disc:
     p_fully_imaged: float = 0.995
     outlined: bool = True
     """False for one that the model has missed."""
+    whole_ratio: float = 1.0
+    """Its radius with the parts that are hidden, over `radius`."""
+    p_silica: float = 0.0
 
     def outline(self):
         """With a vertex in every pixel, as a traced outline has."""
@@ -36,8 +39,13 @@ class Disc:
             blur_fully_imaged=np.zeros(len(BLUR_WIDTHS_PX)),
             error_mean=np.zeros(count),
             error_sd=np.full(count, 0.4 / self.radius),
+            whole_outline=replace(self, radius=self.whole_ratio * self.radius).outline(),
+            whole=np.full(count, np.log(self.whole_ratio)),
+            whole_error_mean=np.zeros(count),
+            whole_error_sd=np.full(count, 0.05),
         )
-        return Particle(number, self.outline(), 0.9, np.tile([0, sure, 0, 1 - sure, 0, 0], (2, 1)), evidence)
+        classes = np.tile([0, sure, 0, 1 - sure, 0, 0], (2, 1))
+        return Particle(number, self.outline(), 0.9, classes, evidence, p_silica=self.p_silica)
 
 
 def scattered(rng, count, width, height):
@@ -48,7 +56,10 @@ def scattered(rng, count, width, height):
     sureness = np.where(rng.random(count) < 0.25, rng.uniform(0.2, 0.8, count), 0.995)
     cells = np.column_stack(divmod(np.arange(count), columns))[:, ::-1]
     centres = step * (cells + 0.5) + (0.48 * step - radii[:, None]) * rng.uniform(-1, 1, (count, 2))
-    return [Disc(*centre, radius, sure) for centre, radius, sure in zip(centres, radii, sureness, strict=True)]
+    return [
+        Disc(*centre, radius, sure, whole_ratio=1.2 if sure < 0.5 else 1)
+        for centre, radius, sure in zip(centres, radii, sureness, strict=True)
+    ]
 
 
 def _tiff(discs, width, height, seed):
