@@ -1,13 +1,26 @@
 """The classifiers' verdict on an outline."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from nanometrologia.outlines import bounding_boxes
+from nanometrologia.particles import CLASSES
 from nanometrologia.pipeline.runtime import Network
 from nanometrologia.pipeline.view import Crop, View, cut, network_input
+
+SILICA, OVERLAP = len(CLASSES), len(CLASSES) + 1
+"""A classifier's logits after those of the classes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    member_probabilities: np.ndarray
+    p_silica: float
+    overlap: float
+    """The expected IoU with the true outline."""
 
 
 def frame(view: View, outlines: Sequence[np.ndarray]) -> tuple[list[Crop], np.ndarray]:
@@ -16,12 +29,18 @@ def frame(view: View, outlines: Sequence[np.ndarray]) -> tuple[list[Crop], np.nd
     return crops, np.stack([crop.mask(outline) for crop, outline in zip(crops, outlines, strict=True)])
 
 
+def _logits(classifiers: Sequence[Network], greys: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    batch = network_input(greys, masks)
+    return np.stack([classifier(batch)[0] for classifier in classifiers], axis=1).astype(float)
+
+
 def class_probabilities(classifiers: Sequence[Network], greys: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """(crops, classifiers, classes)."""
-    batch = network_input(greys, masks)
-    return softmax(np.stack([classifier(batch)[0] for classifier in classifiers], axis=1).astype(float), axis=-1)
+    return softmax(_logits(classifiers, greys, masks)[..., : len(CLASSES)], axis=-1)
 
 
-def classify(view: View, classifiers: Sequence[Network], outlines: Sequence[np.ndarray]) -> list[np.ndarray]:
+def classify(view: View, classifiers: Sequence[Network], outlines: Sequence[np.ndarray]) -> list[Verdict]:
     crops, masks = frame(view, outlines)
-    return list(class_probabilities(classifiers, np.stack([crop.grey for crop in crops]), masks))
+    logits = _logits(classifiers, np.stack([crop.grey for crop in crops]), masks)
+    silica, overlaps = expit(logits[..., [SILICA, OVERLAP]]).mean(axis=1).T.tolist()
+    return [Verdict(*row) for row in zip(softmax(logits[..., : len(CLASSES)], axis=-1), silica, overlaps, strict=True)]

@@ -10,7 +10,7 @@ import shapely
 from nanometrologia.micrograph.model import Micrograph
 from nanometrologia.outlines import bounding_boxes
 from nanometrologia.particles import CLASSES, Particle
-from nanometrologia.pipeline.classify import classify
+from nanometrologia.pipeline.classify import Verdict, classify
 from nanometrologia.pipeline.detect import CONFIDENT_SCORE, detect
 from nanometrologia.pipeline.duplicates import distinct, trimmed
 from nanometrologia.pipeline.pack import ModelPack
@@ -41,9 +41,11 @@ def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
 def classify_outlines(micrograph: Micrograph, outlines: list[np.ndarray], pack: ModelPack) -> list[Particle]:
     """Particles for outlines that were drawn or imported."""
     view = view_of(micrograph)
-    probabilities = _classify(view, pack, [view.from_file(outline) for outline in outlines])
-    pairs = zip(outlines, probabilities, strict=True)
-    return [Particle(number, outline, 1.0, members) for number, (outline, members) in enumerate(pairs, 1)]
+    verdicts = _classify(view, pack, [view.from_file(outline) for outline in outlines])
+    return [
+        Particle(number, outline, 1.0, verdict.member_probabilities, p_silica=verdict.p_silica)
+        for number, (outline, verdict) in enumerate(zip(outlines, verdicts, strict=True), 1)
+    ]
 
 
 def outline_at(
@@ -82,7 +84,8 @@ def _side_by_side(view: View, pack: ModelPack, particles: list[Particle]) -> lis
     keep = distinct([particle.outline for particle in particles], merits)
     particles = list(compress(particles, keep))
     rests = trimmed([particle.outline for particle in particles], merits[keep])
-    for index, members in zip(rests, _classify(view, pack, list(rests.values())), strict=True):
+    for index, verdict in zip(rests, _classify(view, pack, list(rests.values())), strict=True):
+        members = verdict.member_probabilities
         particles[index] = replace(particles[index], outline=rests[index], member_probabilities=members)
     return particles
 
@@ -94,16 +97,18 @@ def _soundness(particle: Particle) -> float:
 def _in_boxes(view: View, pack: ModelPack, boxes: np.ndarray, scores: np.ndarray) -> list[Particle]:
     outlines = _segment(view, pack, boxes)
     seen = [(outline, score) for outline, score in zip(outlines, scores.tolist(), strict=True) if outline is not None]
-    probabilities = _classify(view, pack, [outline for outline, _ in seen])
-    pairs = zip(seen, probabilities, strict=True)
-    return [Particle(0, outline, round(score, 4), members) for (outline, score), members in pairs]
+    verdicts = _classify(view, pack, [outline for outline, _ in seen])
+    return [
+        Particle(0, outline, round(score, 4), verdict.member_probabilities, p_silica=verdict.p_silica)
+        for (outline, score), verdict in zip(seen, verdicts, strict=True)
+    ]
 
 
 def _segment(view: View, pack: ModelPack, boxes: np.ndarray) -> list[np.ndarray | None]:
     return in_batches(partial(segment, view, pack.unets[0]), list(boxes), _batch(len(boxes)), pack.threads)
 
 
-def _classify(view: View, pack: ModelPack, outlines: list[np.ndarray]) -> list[np.ndarray]:
+def _classify(view: View, pack: ModelPack, outlines: list[np.ndarray]) -> list[Verdict]:
     return in_batches(
         partial(classify, view, pack.classifiers[:CLASSIFIERS]), outlines, _batch(len(outlines)), pack.threads
     )

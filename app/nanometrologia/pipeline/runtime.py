@@ -12,6 +12,15 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def onnx_runtime() -> Any:
+    """The library, which is slow to import."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when it is imported
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
 class Network:
     """One graph with one input. It is loaded when first run, and any number of threads may run it."""
 
@@ -20,10 +29,7 @@ class Network:
 
     @cached_property
     def _session(self) -> Any:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library is imported
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
+        onnxruntime = onnx_runtime()
         options = onnxruntime.SessionOptions()
         # Threads share out tiles and crops instead, so the numbers do not depend on how many there are.
         options.intra_op_num_threads = 1

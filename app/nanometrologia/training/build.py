@@ -5,24 +5,29 @@ resumes, and a changed recipe repeats only the stages that the change bears on.
 """
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import torch
+from rich.progress import track
+from torch import nn
 
+from nanometrologia.particles import CLASSES
 from nanometrologia.pipeline.pack import MANIFEST, Manifest, ModelPack, load_pack
 from nanometrologia.pipeline.runtime import Network
-from nanometrologia.pipeline.view import CROP_PX
+from nanometrologia.resources import resource_dir
 from nanometrologia.training import corpus, networks
-from nanometrologia.training.classifier import Harvest, classifier_loss, harvest
-from nanometrologia.training.detector import detector_loss
-from nanometrologia.training.export import export, export_detector
+from nanometrologia.training.classifier import Harvest, classifier_inputs, classifier_loss, harvest
+from nanometrologia.training.detector import detector_inputs, detector_loss
+from nanometrologia.training.export import export, export_detector, export_int8, restore
 from nanometrologia.training.loop import Trainer
 from nanometrologia.training.recipe import Recipe
 from nanometrologia.training.scoring import score_pack
-from nanometrologia.training.segmenter import segmenter_loss
+from nanometrologia.training.segmenter import segmenter_inputs, segmenter_loss
 from nanometrologia.training.variance import collect_errors, fit_error_model
 
 Stage = Literal["detector", "unet", "harvest", "classifier", "errors", "variance"]
@@ -34,6 +39,8 @@ class PackBuilder:
     data: Path | None
     work: Path
     out: Path
+    start: Path = field(default_factory=lambda: resource_dir("models"))
+    """The pack that a warm start takes its first weights from."""
 
     def build(self) -> Manifest:
         self.out.mkdir(parents=True, exist_ok=True)
@@ -63,24 +70,31 @@ class PackBuilder:
 
     def detector(self) -> Path:
         schedule, path = self.recipe.detector, self.out / "detector.onnx"
-        build = partial(networks.detector, pretrained=schedule.pretrained)
-        loss = detector_loss(self._corpus, schedule.batch)
-        export_detector(self._trainer("detector").fit("detector", build, loss, schedule), path)
+        build = self._first_weights(partial(networks.detector, pretrained=not self.recipe.warm_start), "detector")
+        network = self._trainer("detector").fit(
+            "detector", build, detector_loss(self._corpus, schedule.batch), schedule
+        )
+        export_detector(network, detector_inputs(self._corpus, self._stream("int8")), path)
         return path
 
     def unet(self, member: int) -> Path:
         name, schedule = f"unet-{member}", self.recipe.unet
         loss = segmenter_loss(self._corpus, schedule.batch)
-        network = self._trainer("unet").fit(name, networks.Segmenter, loss, schedule)
-        return self._export(name, network, torch.rand(2, 2, CROP_PX, CROP_PX))
+        network = self._trainer("unet").fit(
+            name, self._first_weights(networks.Segmenter, "unet", member), loss, schedule
+        )
+        export_int8(network, segmenter_inputs(self._corpus, self._stream("int8")), self.out / f"{name}.onnx")
+        return self.out / f"{name}.onnx"
 
     def classifier(self, member: int) -> Path:
         name, schedule = f"classifier-{member}", self.recipe.classifier
         loss = classifier_loss(self._harvest, schedule.batch)
-        network = self._trainer("classifier").fit(name, networks.Classifier, loss, schedule)
+        build = self._first_weights(networks.Classifier, "classifier", member)
+        network = self._trainer("classifier").fit(name, build, loss, schedule)
         for weight in network.head[-1].parameters():
-            weight.data /= schedule.temperature
-        return self._export(name, network, torch.rand(2, 2, CROP_PX, CROP_PX))
+            weight.data[: len(CLASSES)] /= schedule.temperature
+        export_int8(network, classifier_inputs(self._harvest, self._stream("int8")), self.out / f"{name}.onnx")
+        return self.out / f"{name}.onnx"
 
     def variance(self, detector: Path, unets: list[Path], classifiers: list[Path]) -> Path:
         draft = ModelPack(
@@ -94,18 +108,28 @@ class PackBuilder:
             validation=self.recipe.validation,
             threads=torch.get_num_threads(),
         )
-        rng = corpus.stream(self.recipe.seed, "errors", 0)
         path = self._folder("errors") / "errors.pickle"
-        errors = corpus.kept(path, lambda: collect_errors(rng, self._scenes("variance"), draft))
+        errors = corpus.kept(path, lambda: collect_errors(self._stream("errors"), self._scenes("variance"), draft))
         network = fit_error_model(self._trainer("variance"), errors, self.recipe.variance)
-        return self._export("variance", network, torch.from_numpy(errors.features[:2]))
+        export(network, torch.from_numpy(errors.features[:2]), self.out / "variance.onnx")
+        return self.out / "variance.onnx"
+
+    def _first_weights(self, build: Callable[[], nn.Module], kind: str, member: int = 0) -> Callable[[], nn.Module]:
+        """With a warm start, those of the same member of the earlier pack, which are reused if it has too few."""
+        if not self.recipe.warm_start:
+            return build
+        paths = sorted(self.start.glob(f"{kind}*.onnx"), key=lambda path: (len(path.name), path.name))
+        return lambda: restore(build(), paths[member % len(paths)])
+
+    def _stream(self, purpose: str) -> np.random.Generator:
+        return corpus.stream(self.recipe.seed, purpose, 0)
 
     def _trainer(self, stage: Stage) -> Trainer:
         return Trainer(self.recipe.seed, self._folder(stage))
 
     def _folder(self, stage: Stage) -> Path:
         recipe = self.recipe
-        examples = recipe.seed, recipe.data, recipe.scenes.outlining
+        examples = recipe.seed, recipe.warm_start, recipe.data, recipe.scenes.outlining
         # One more member, or another temperature, needs no member trained again.
         unet, classifier = (
             one.model_dump(exclude={"members", "temperature"}) for one in (recipe.unet, recipe.classifier)
@@ -133,17 +157,13 @@ class PackBuilder:
         def gather() -> Harvest:
             examples = corpus.mix(self._scenes("classifying"), self.recipe.data, self.data).examples
             detector, unet = _network(self.out / "detector.onnx"), _network(self.out / "unet-0.onnx")
-            return harvest(corpus.stream(self.recipe.seed, "harvest", 0), examples, detector, unet)
+            return harvest(self._stream("harvest"), track(examples, "Outlines for the classifiers"), detector, unet)
 
         return corpus.kept(self._folder("harvest") / "harvest.pickle", gather)
 
     def _scenes(self, purpose: str) -> list[corpus.Example]:
         self.work.mkdir(parents=True, exist_ok=True)
         return corpus.simulated_examples(self.recipe.seed, purpose, getattr(self.recipe.scenes, purpose), self.work)
-
-    def _export(self, name: str, network: torch.nn.Module, example: torch.Tensor) -> Path:
-        export(network, example, self.out / f"{name}.onnx")
-        return self.out / f"{name}.onnx"
 
     def _write(self, manifest: Manifest) -> None:
         (self.out / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")

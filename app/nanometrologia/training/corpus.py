@@ -32,6 +32,8 @@ class Example:
     outlines: list[np.ndarray]
     truth: list[TrueParticle] | None
     """One for each outline; None for real images, which have neither classes nor whole outlines."""
+    allowed: np.ndarray | None = None
+    """(outlines, classes): for a real image in which every particle is outlined, the classes that each may have."""
 
     @cached_property
     def micrograph(self) -> Micrograph:
@@ -80,7 +82,14 @@ def training_scene(rng: np.random.Generator) -> Scene:
     low, high = ((9, 17), (17, 48), (48, 150))[rng.choice(3, p=[0.07, 0.84, 0.09])]
     diameter_px = float(np.exp(rng.uniform(np.log(low), np.log(high))))
     side = int(np.clip(10 * diameter_px, 208, 560))
-    return simulate(rng, random_settings(rng, side, side, diameter_px))
+    settings = random_settings(rng, side, side, diameter_px)
+    if settings.powder.silica_coverage:
+        # The operator has chosen a magnification that shows the silica too.
+        ratio, side = rng.uniform(2.8, 6), 240
+        silica_px = float(np.exp(rng.uniform(np.log(7), np.log(18))))
+        powder = replace(settings.powder, median_diameter_px=ratio * silica_px, silica_ratio=ratio)
+        settings = replace(settings, width=side, height=side, powder=powder)
+    return simulate(rng, settings)
 
 
 def simulated_examples(seed: int, purpose: str, count: int, work: Path) -> list[Example]:
@@ -104,14 +113,16 @@ def kept(path: Path, make: Callable[[], Kept]) -> Kept:
 
 
 def _examples(seed: int, purpose: str, indices: range) -> list[Example]:
-    return [_example(training_scene(stream(seed, purpose, index))) for index in indices]
+    return [example_of(training_scene(stream(seed, purpose, index))) for index in indices]
 
 
-def _example(scene: Scene) -> Example:
+def example_of(scene: Scene) -> Example:
     def thinned(outline: np.ndarray) -> np.ndarray:
         return outline[:: max(1, len(outline) // 60)].astype(np.float32)
 
     truth = [replace(p, outline=thinned(p.outline), whole_outline=thinned(p.whole_outline)) for p in scene.particles]
+    if scene.settings.powder.habit == "sphere":
+        truth = [replace(particle, material="silica") for particle in truth]  # nothing in a crop tells them apart
     return Example(scene.pixels, [particle.outline for particle in truth], truth)
 
 

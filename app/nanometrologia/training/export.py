@@ -1,22 +1,21 @@
-"""Networks as ONNX files that hold each weight once, in half precision and under its torch name.
+"""A network as two files: the ONNX graph that the pipeline runs, and half-precision weights for further training."""
 
-ONNX Runtime widens the weights and folds the batch normalisations when it loads a file, and `restore` puts the same
-weights back into torch for further training.
-"""
-
-import io
+import tempfile
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
+import safetensors.torch
 import torch
-from onnx import numpy_helper
 from torch import nn
 
-HALF = ".half"
+from nanometrologia.pipeline.runtime import onnx_runtime
+
 LEAST_PROPOSAL_SCORE = 0.6
 """The second stage learns from the best proposals only, and is confidently wrong about weak ones."""
+_INTEGER_OPERATIONS = ("Conv", "Gemm", "Relu", "MaxPool", "Resize", "Add", "Concat")
 
 
 class _BoxesAndScores(nn.Module):
@@ -34,41 +33,79 @@ class _BoxesAndScores(nn.Module):
         return found["boxes"], found["scores"]
 
 
-def export_detector(detector: nn.Module, path: Path) -> None:
+def weights_file(path: Path) -> Path:
+    return path.with_suffix(".safetensors")
+
+
+def export(network: nn.Module, example: torch.Tensor, path: Path) -> None:
+    """In floating point, for a network so small that its speed does not matter. It is not trained further."""
+    onnx.save(_graph(network, example, free_axes=(0,)), path)
+
+
+def export_int8(network: nn.Module, batches: Sequence[np.ndarray], path: Path) -> None:
+    """`batches` are typical inputs, which set the range of each layer. The last layer stays in floating point."""
+    _keep_weights(network, path)
+    model = _graph(network, torch.from_numpy(batches[0]), free_axes=(0,))
+    last = [node.name for node in model.graph.node if node.op_type in ("Conv", "Gemm")][-1]
+    _quantise(model, [node.name for node in model.graph.node if node.name != last], batches, path)
+
+
+def export_detector(detector: nn.Module, tiles: Sequence[np.ndarray], path: Path) -> None:
+    """As `export_int8`. Scores and box coordinates stay in floating point."""
+    _keep_weights(detector, path)
     detector.rpn.score_thresh = LEAST_PROPOSAL_SCORE
-    export(_BoxesAndScores(detector), torch.rand(1, 160, 192), path, free_axes=(1, 2))
-
-
-def export(network: nn.Module, example: torch.Tensor, path: Path, free_axes: tuple[int, ...] = (0,)) -> None:
-    buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # the tracer warns of each shape that torchvision reads
-        torch.onnx.export(
-            network.eval(),
-            (example,),
-            buffer,
-            input_names=["input"],
-            dynamic_axes={"input": {axis: f"axis_{axis}" for axis in free_axes}},
-            do_constant_folding=False,
-            opset_version=17,
-            dynamo=False,
-        )
-    model = onnx.load_from_string(buffer.getvalue())
-    for weight in model.graph.initializer:
-        values = numpy_helper.to_array(weight)
-        if values.dtype == np.float32 and values.ndim > 1:
-            name = weight.name
-            weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), name + HALF))
-            model.graph.node.insert(0, onnx.helper.make_node("Cast", [name + HALF], [name], to=onnx.TensorProto.FLOAT))
-    onnx.helper.strip_doc_string(model)  # they hold paths of the training machine
-    path.write_bytes(model.SerializeToString())
+    model = _graph(_BoxesAndScores(detector), torch.rand(1, 160, 192), free_axes=(1, 2))
+    heavy = ("/backbone/", "/rpn/head/conv/", "/roi_heads/box_head/")
+    _quantise(model, [node.name for node in model.graph.node if node.name.startswith(heavy)], tiles, path)
 
 
 def restore(network: nn.Module, path: Path) -> nn.Module:
-    """Load an exported file's weights into the network that it was exported from."""
-    weights = {
-        weight.name.removesuffix(HALF).removeprefix("detector."): torch.tensor(numpy_helper.to_array(weight))
-        for weight in onnx.load(path).graph.initializer
-    }
-    counters = {name: value for name, value in network.state_dict().items() if name.endswith("num_batches_tracked")}
-    network.load_state_dict(weights | counters)
+    """Load the weights that were kept beside the ONNX file `path`."""
+    network.load_state_dict(safetensors.torch.load_file(weights_file(path)))
     return network.eval()
+
+
+def _keep_weights(network: nn.Module, path: Path) -> None:
+    weights = {name: (w.half() if w.ndim > 1 else w).contiguous() for name, w in network.state_dict().items()}
+    weights_file(path).write_bytes(safetensors.torch.save(weights))
+
+
+def _graph(network: nn.Module, example: torch.Tensor, free_axes: tuple[int, ...]) -> onnx.ModelProto:
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        path = Path(folder) / "graph.onnx"
+        torch.onnx.export(  # the tracer warns of each shape that torchvision reads
+            network.eval(),
+            (example,),
+            path,
+            input_names=["input"],
+            dynamic_axes={"input": {axis: f"axis_{axis}" for axis in free_axes}},
+            opset_version=17,
+            dynamo=False,
+        )
+        model = onnx.load(path)
+    onnx.helper.strip_doc_string(model)  # they hold paths of the training machine
+    return model
+
+
+def _quantise(model: onnx.ModelProto, nodes: list[str], inputs: Sequence[np.ndarray], path: Path) -> None:
+    onnx_runtime()
+    from onnxruntime import quantization
+
+    class Inputs(quantization.CalibrationDataReader):
+        feeds = ({"input": one} for one in inputs)
+
+        def get_next(self) -> dict[str, np.ndarray] | None:
+            return next(self.feeds, None)
+
+    integer = {node.name for node in model.graph.node if node.op_type in _INTEGER_OPERATIONS}
+    quantization.quant_utils.add_pre_process_metadata(model)  # the exporter has folded the batch normalisations
+    quantization.quantize_static(
+        model,
+        path,
+        Inputs(),
+        nodes_to_quantize=[name for name in nodes if name in integer],
+        activation_type=quantization.QuantType.QUInt8,
+        per_channel=True,
+        # Weights of 7 bits cannot overflow the 16-bit sums of processors without VNNI, so all give the same numbers.
+        reduce_range=True,
+    )

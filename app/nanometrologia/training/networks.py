@@ -12,7 +12,7 @@ from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHe
 from torchvision.models.detection.transform import GeneralizedRCNNTransform
 from torchvision.ops import MultiScaleRoIAlign
 
-from nanometrologia.particles import CLASSES, MEASURANDS
+from nanometrologia.pipeline.classify import OVERLAP
 
 BACKBONE = "resnet18.a1_in1k"
 
@@ -124,7 +124,7 @@ class Segmenter(nn.Module):
 
 
 class Classifier(nn.Module):
-    """A small VGG: crop and mask to the logits of the six classes."""
+    """A small VGG: crop and mask to the logits of the six classes, of being silica and of the IoU with the truth."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -139,7 +139,7 @@ class Classifier(nn.Module):
             _convolution(64, 64),
             nn.MaxPool2d(2),
         )
-        self.head = nn.Sequential(nn.Flatten(), nn.Linear(64 * 4**2, 64), nn.ReLU(True), nn.Linear(64, len(CLASSES)))
+        self.head = nn.Sequential(nn.Flatten(), nn.Linear(64 * 4**2, 64), nn.ReLU(True), nn.Linear(64, OVERLAP + 1))
 
     def forward(self, batch: torch.Tensor) -> torch.Tensor:
         with _reduced_precision(self, batch):
@@ -148,11 +148,11 @@ class Classifier(nn.Module):
 
 
 class ErrorModel(nn.Module):
-    """Features of a particle to the mean and standard deviation of log(measured / true) for each measurand."""
+    """Features of a particle to the mean and standard deviation of log(measured / true) for each size."""
 
     TYPICAL_ERROR = 0.05
 
-    def __init__(self, features: torch.Tensor) -> None:
+    def __init__(self, features: torch.Tensor, outputs: int) -> None:
         super().__init__()
         self.register_buffer("centre", features.mean(dim=0))
         self.register_buffer("spread", features.std(dim=0) + 1e-3)
@@ -162,7 +162,7 @@ class ErrorModel(nn.Module):
                 nn.Tanh(),
                 nn.Linear(48, 48),
                 nn.Tanh(),
-                nn.Linear(48, len(MEASURANDS)),
+                nn.Linear(48, outputs),
             )
             for _ in range(2)
         )

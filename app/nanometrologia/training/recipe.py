@@ -39,11 +39,6 @@ class Schedule(_Section):
     learning_rate: PositiveFloat
 
 
-class DetectorSchedule(Schedule):
-    pretrained: bool
-    """Whether the backbone starts from ImageNet weights, which are downloaded from Hugging Face."""
-
-
 class EnsembleSchedule(Schedule):
     members: PositiveInt
 
@@ -56,9 +51,12 @@ class ClassifierSchedule(EnsembleSchedule):
 class Recipe(_Section):
     name: str
     seed: int
+    warm_start: bool
+    """Whether the networks start from the shipped ones. If not, the detector's backbone starts from ImageNet weights,
+    which are downloaded from Hugging Face, and all else from random ones."""
     data: Data
     scenes: Scenes
-    detector: DetectorSchedule
+    detector: Schedule
     unet: EnsembleSchedule
     classifier: ClassifierSchedule
     variance: Schedule

@@ -23,7 +23,8 @@ def score_pack(pack: ModelPack, examples: list[Example]) -> dict[str, Any]:
     for example in track(examples, "Scores"):
         particles, truth = find_particles(example.micrograph, pack), example.truth or []
         outlines = [particle.outline for particle in particles]
-        probabilities += classify(example.view, pack.classifiers, outlines) if outlines else []
+        if outlines:
+            probabilities += [one.member_probabilities for one in classify(example.view, pack.classifiers, outlines)]
         labels += [CLASSES.index(name) for name in true_classes(outlines, truth)]
         indices, ious = best_matches([p.outline for p in particles if p.particle_class != "discard"], example.outlines)
         wanted = {index for index, particle in enumerate(truth) if particle.particle_class != "unusable"}

@@ -16,17 +16,26 @@ WHOLE_OUTLINE_WEIGHT = 0.3
 
 def segmenter_loss(corpus: Corpus, batch: int) -> Loss:
     def loss(network: nn.Module, rng: np.random.Generator) -> torch.Tensor:
-        crops: list[np.ndarray] = []
-        while len(crops) < batch:
-            for example in corpus.draw(rng, batch // CROPS_PER_IMAGE):
-                crops += [_crop(rng, example, index) for index in _choose(rng, example)]
-        greys, hints, visible, whole = np.stack(crops[:batch], axis=1)
+        greys, hints, visible, whole = _crops(corpus, rng, batch)
         logits = network(tensor(network_input(greys, hints)))
         known = tensor(whole[:, 0, 0] >= 0)
         whole_loss = (_mask_loss(logits[:, 1], tensor(np.maximum(whole, 0))) * known).mean()
         return _mask_loss(logits[:, 0], tensor(visible)).mean() + WHOLE_OUTLINE_WEIGHT * whole_loss
 
     return loss
+
+
+def segmenter_inputs(corpus: Corpus, rng: np.random.Generator) -> list[np.ndarray]:
+    """Typical batches, for `export_int8`."""
+    return [network_input(*_crops(corpus, rng, 32)[:2]) for _ in range(6)]
+
+
+def _crops(corpus: Corpus, rng: np.random.Generator, batch: int) -> np.ndarray:
+    crops: list[np.ndarray] = []
+    while len(crops) < batch:
+        for example in corpus.draw(rng, batch // CROPS_PER_IMAGE):
+            crops += [_crop(rng, example, index) for index in _choose(rng, example)]
+    return np.stack(crops[:batch], axis=1)
 
 
 def _mask_loss(logits: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:

@@ -28,7 +28,10 @@ MOST_PER_IMAGE = 24
 class Errors:
     features: np.ndarray
     log_ratios: np.ndarray
-    """(particles, measurands): log(measured / true). The truth is the whole silhouette, hidden parts included."""
+    """(particles, twice the measurands): log(measured / true) for the outline, then for the whole outline.
+
+    The truth is the whole silhouette, hidden parts included.
+    """
 
 
 def collect_errors(rng: np.random.Generator, examples: list[Example], pack: ModelPack) -> Errors:
@@ -40,7 +43,7 @@ def collect_errors(rng: np.random.Generator, examples: list[Example], pack: Mode
             (particle.outline, example.truth[index].whole_outline.astype(float))
             for particle, index, iou in zip(particles, indices, ious, strict=True)
             if example.truth and iou >= 0.5 and not example.truth[index].cut_by_frame
-            if rng.random() < max(particle.p_fully_imaged, 0.25)  # spend the time on those that will count
+            if rng.random() < max(particle.p_fully_imaged, 0.5)  # spend the time on those that will count
         ]
         if pairs:
             ours, true = zip(*(pairs[index] for index in rng.permutation(len(pairs))[:MOST_PER_IMAGE]), strict=True)
@@ -48,7 +51,8 @@ def collect_errors(rng: np.random.Generator, examples: list[Example], pack: Mode
             outlines = [view.from_file(outline) for outline in ours]
             seen = in_batches(partial(examine, view, pack.unets, pack.classifiers), outlines, BATCH, pack.threads)
             features += [examination.features for examination in seen]
-            log_ratios.append(np.log(measure_outlines(list(ours)) / measure_outlines(list(true))))
+            own = np.log(measure_outlines(list(ours)) / measure_outlines(list(true)))
+            log_ratios.append(np.hstack([own, own + [examination.whole for examination in seen]]))
     return Errors(np.stack(features), np.concatenate(log_ratios).astype(np.float32))
 
 
@@ -64,7 +68,7 @@ def fit_error_model(trainer: Trainer, errors: Errors, schedule: Schedule) -> nn.
             return functional.mse_loss(mean, log_ratios[chosen]) / ErrorModel.TYPICAL_ERROR**2
         return functional.gaussian_nll_loss(mean.detach() if phase == 2 else mean, log_ratios[chosen], sd**2, eps=1e-8)
 
-    network = trainer.fit("variance-1", lambda: ErrorModel(features), partial(loss, 1), schedule)
+    network = trainer.fit("variance-1", lambda: ErrorModel(features, log_ratios.shape[1]), partial(loss, 1), schedule)
     for phase in (2, 3):
         network = trainer.fit(f"variance-{phase}", partial(copy.deepcopy, network), partial(loss, phase), schedule)
     return network
