@@ -18,7 +18,7 @@ import tifffile
 import typer
 from pypdf import PdfReader
 
-from nanometrologia import cli, measure
+from nanometrologia import cli, measure, measuring
 from nanometrologia.exports import SampleSummary
 from nanometrologia.measuring import InvalidOption, NothingMeasured, NotSaved
 from nanometrologia.measuring.options import read_method
@@ -113,6 +113,26 @@ def test_an_empty_field_and_a_copy_are_not_errors(run):
     assert status == 0 and "copy.png is the same file as blank.png" in errors
     assert (summary["status"], summary["counts"]["images"], summary["counts"]["detected"]) == ("too_few", 1, 0)
     assert summary["provenance"]["images"][0]["pixel_size_x_nm"] == 2.5
+
+
+def test_an_unlike_image_is_held_out_until_it_is_accepted_and_is_no_error(run, monkeypatch):
+    monkeypatch.setattr(measuring.run, "unlikeness", lambda image, *_: "defocus" if image.name == "a.tif" else None)
+    status, out, _ = run("images --out results --uncertainty none")
+    assert status == 0 and "a.tif: unlike the training data, and held out" in out and "--accept-unlike" in out
+    with Path("results/particles.csv").open(encoding="utf-8", newline="") as file:
+        held = [(float(row["weight"]), row["status"]) for row in csv.DictReader(file) if row["image"] == "a.tif"]
+    assert set(held) == {(0, "unlike_image")}
+
+    status, out, _ = run("images --out results --uncertainty none --accept-unlike --analyst Ana")
+    summary = summary_in("results")
+    (record,) = (image for image in summary["provenance"]["images"] if image["accepted"])
+    assert status == 0 and "accepted by Ana" in out and "--accept-unlike" not in out
+    assert record["detected"] == len(held) and record["counted"] > 0 and summary["counts"]["images_held_out"] == 0
+
+
+def test_the_whole_outline_rule_is_refused_without_the_uncertainty_pass():
+    with pytest.raises(InvalidOption, match="needs the uncertainty pass"):
+        quickly("images", method=Method(counting_rule="whole_outline"))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import numpy as np
 
 from nanometrologia.exports import MeasuredImage, MeasuredSample
 from nanometrologia.metrology import Method, PackInfo, SampleImage, Validation, evaluate, measure_particles
+from nanometrologia.metrology.measurands import LENGTH_POWERS
 from nanometrologia.micrograph import Area, Micrograph, Scale
 from nanometrologia.particles import BLUR_WIDTHS_PX, CLASSES, MEASURANDS, Evidence, Particle
 
@@ -40,7 +41,8 @@ def particle(number, outline, particle_class="complete", evidence=None):
     return Particle(number, outline, 0.9, probabilities, evidence)
 
 
-def _evidence(rng):
+def evidence_of(rng, outline):
+    """The whole outline is a quarter larger."""
     ones = np.ones(len(MEASURANDS))
     return Evidence(
         members=np.outer([0, *rng.normal(0.003, 0.01, 2)], ones),
@@ -48,6 +50,10 @@ def _evidence(rng):
         blur_fully_imaged=np.zeros(len(BLUR_WIDTHS_PX)),
         error_mean=0 * ones,
         error_sd=ones * rng.uniform(0.02, 0.05),
+        whole_outline=1.25 * outline - 0.25 * outline.mean(axis=0),
+        whole=np.log(1.25) * LENGTH_POWERS,
+        whole_error_mean=0 * ones,
+        whole_error_sd=0.1 * ones,
     )
 
 
@@ -65,9 +71,9 @@ def measured_image(name, count, shape=(240, 320), with_evidence=True):
     particles = [
         particle(
             number,
-            blob(rng, rng.uniform(5, (area.right - 5, area.bottom - 5)), rng.lognormal(2.6, 0.25)),
+            outline := blob(rng, rng.uniform(5, (area.right - 5, area.bottom - 5)), rng.lognormal(2.6, 0.25)),
             rng.choice(CLASSES, p=[0.1, 0.5, 0.15, 0.15, 0.05, 0.05]),
-            _evidence(rng) if with_evidence else None,
+            evidence_of(rng, outline) if with_evidence else None,
         )
         for number in range(1, count + 1)
     ]
@@ -75,7 +81,8 @@ def measured_image(name, count, shape=(240, 320), with_evidence=True):
     return MeasuredImage(name, checksum, shape[1], shape[0], area, SCALE, particles, load, {"detector": "InLens"})
 
 
-def measured_sample(images, method=None, name="Sample", **details):
+def measured_sample(images, method=None, name="Sample", marks=None, **details):
+    """`marks` has more fields of `SampleImage`, by the image's name."""
     tables = [
         SampleImage(
             name=image.name,
@@ -83,6 +90,7 @@ def measured_sample(images, method=None, name="Sample", **details):
             area=image.area,
             scale=image.scale,
             table=measure_particles(image.particles, image.scale),
+            **(marks or {}).get(image.name, {}),
         )
         for image in images
     ]

@@ -10,7 +10,7 @@ import pytest
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.exports.samples import HOSTILE_NAMES, SCALE, particle
+from tests.exports.samples import HOSTILE_NAMES, SCALE, evidence_of, particle
 
 from nanometrologia import exports
 from nanometrologia.micrograph import Area, Micrograph, Scale
@@ -32,6 +32,17 @@ def test_each_annotation_is_the_outline_of_its_row(sample):
         assert polygon.bounds == pytest.approx((left, top, left + width, top + height))
 
 
+def test_a_hidden_particles_annotation_has_its_whole_outline(sample):
+    coco = json.loads(exports.annotations_json(sample))
+    rows = {(row["image"], row["id"]): row for row in sample.result.particle_rows()}
+    for one in coco["annotations"]:
+        row = rows[coco["images"][one["image_id"] - 1]["file_name"], one["particle_id"]]
+        assert ("whole_segmentation" in one) == (row["class"] in ("masked", "unusable"))
+        for ring in one.get("whole_segmentation", []):
+            area_nm2 = shapely.Polygon(np.reshape(ring, (-1, 2))).area * SCALE.x_nm**2
+            assert area_nm2 == pytest.approx(np.pi / 4 * row["whole_ecd_nm"] ** 2, rel=1e-4)
+
+
 @pytest.mark.parametrize("kind", ["rois", "labels", "overlays"])
 def test_an_archive_has_one_plainly_named_file_for_each_image(sample, kind):
     exports.write_outlines_zip(sample, kind, out := io.BytesIO())
@@ -48,6 +59,18 @@ def test_an_overlay_draws_the_outline_in_place_over_a_true_scale_bar():
     assert picture[60, :70].sum(axis=1).argmax() == 50 and picture[:60, 70].sum(axis=1).argmax() == 40
     assert picture[60, 50] == pytest.approx(exports.CLASS_COLOURS["masked"], rel=0.15)  # the line is antialiased
     assert (picture[200:, :80] == 255).all(axis=2).sum(axis=1).max() == round(500 / 7)
+
+
+def test_an_overlay_dashes_the_whole_outline_of_a_masked_particle_alone():
+    micrograph = Micrograph("a", "", np.zeros((200, 200), np.uint8), Area(0, 0, 200, 200, ""), None)
+    square = np.array([(60.5, 60.5), (140.5, 60.5), (140.5, 140.5), (60.5, 140.5)])
+    evidence = evidence_of(np.random.default_rng(0), square)
+    masked, complete = (
+        imagecodecs.png_decode(exports.overlay_png(micrograph, [particle(1, square, name, evidence)]))[50, 50:150, 1]
+        for name in ("masked", "complete")
+    )
+    inked = masked > masked.max() / 2
+    assert 0.35 < inked.mean() < 0.7 and np.count_nonzero(np.diff(inked)) > 20 and not complete.any()
 
 
 def test_an_overlay_veils_the_excluded_regions():

@@ -75,6 +75,24 @@ def test_the_french_report_has_decimal_commas_and_no_english(sample):
         assert word not in "".join(pages).replace("hypothe", "")
 
 
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        ("en", ["fibres.tif: unlike the training data, and held out. It does not", "accepted by Zoé. It is far out"]),
+        ("fr", ["fibres.tif : inhabituelle pour le modèle, et écartée. Elle ne", "acceptée par Zoé. Sa mise au point"]),
+    ],
+)
+def test_unlike_images_silica_and_each_pack_are_reported(mixed_sample, language, expected):
+    pages, words = pages_of(report_pdf(mixed_sample, language=language)), Words(language)
+    caveats = {caveat.code: words.message(caveat) for caveat in mixed_sample.result.summary.caveats}
+    assert all(
+        squeezed(caveats[code]) in pages[0] for code in ("unlike_held_out", "unlike_accepted", "silica_left_out")
+    )
+    tuned = words("record.of_images", name="*ours*", numbers="3")
+    for text in (*expected, *caveats.values(), tuned, PACK.checksum, "cd" * 32, words("record.only_tio2")):
+        assert squeezed(text) in "".join(pages)
+
+
 def test_french_has_every_sentence_with_the_same_values():
     def shape(language):
         return {

@@ -98,6 +98,20 @@ def test_the_summary_has_the_contracts_shape_and_its_provenance(sample):
     assert summary["sample"]["left_out"] == [{"name": "broken.tif", "reason": "broken.tif is empty."}]
 
 
+def test_the_files_mark_an_unlike_image_and_keep_its_outlines(mixed_sample):
+    book, coco = book_of(mixed_sample), json.loads(exports.annotations_json(mixed_sample))
+    header, *rows = book["images"].values
+    assert [[row[header.index(name)] for name in ("unlike", "held_out", "accepted_by", "model")] for row in rows] == [
+        ["not_particles", True, None, "test pack"],
+        ["defocus", False, "Zoé", "test pack"],
+        [None, False, None, "*ours*"],
+    ]
+    assert ("fibres.tif", "It does not seem to show particles", True) in [row[:3] for row in book["summary"].values]
+    assert [image["unlike"] for image in coco["images"]] == ["not_particles", "defocus", None]
+    held = [(one["weight"], one["status"]) for one in coco["annotations"] if one["image_id"] == 1]
+    assert held == [(0, "unlike_image")] * 30
+
+
 def test_an_empty_field_gives_tables_with_headers(empty_sample):
     assert exports.particles_csv(empty_sample).decode().splitlines() == [",".join(PARTICLE_COLUMNS)]
     assert list(book_of(empty_sample)["particles"].values) == [tuple(PARTICLE_COLUMNS)]

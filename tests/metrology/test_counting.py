@@ -22,16 +22,17 @@ def test_every_exclusion_has_its_reason_and_the_tally_adds_up():
     region = np.array([[75.0, 75], [90, 75], [90, 90]])
     images = [image_of(particles, excluded_regions=[region]), image_of(particles[:1], name="b.tif", excluded=True)]
     result = result_of(images, counting_rule="thesis", size_min_nm=20)
-    statuses = [status for status in STATUS_LABELS if status != "repeated_image"]
+    elsewhere = dict.fromkeys(("unlike_image", "repeated_image", "silica"), 0)
+    statuses = [status for status in STATUS_LABELS if status not in elsewhere]
     assert result.particle_columns["status"].tolist() == [statuses[0], *statuses[2:], statuses[1]]
     assert np.flatnonzero(result.particle_columns["weight"]).tolist() == [0]
     counts = result.summary.counts
     assert (counts.detected, counts.counted, counts.excluded) == (
         10,
         1,
-        dict.fromkeys(statuses[1:], 1) | {"repeated_image": 0},
+        dict.fromkeys(statuses[1:], 1) | elsewhere,
     )
-    assert [rule.counted for rule in result.summary.counting_rules] == [2, 1, 4]
+    assert [rule.counted for rule in result.summary.counting_rules] == [2, 1, 4, 2]
 
 
 def test_of_two_copies_of_a_picture_the_reviewed_one_counts():
@@ -80,7 +81,7 @@ def test_only_the_weighted_rule_is_unbiased_when_small_particles_are_less_sure()
     p = 1 / (1 + np.exp(-rng.normal(1 + 6 * np.log(diameters / 150), 2)))
     truth = np.median(diameters[rng.random(len(p)) < p])
     weighted, thesis, visible = (
-        rule.d50 / truth for rule in result_of([discs(rng, diameters, p)]).summary.counting_rules
+        rule.d50 / truth for rule in result_of([discs(rng, diameters, p)]).summary.counting_rules[:3]
     )
     assert weighted == pytest.approx(1, abs=0.005)
     assert thesis > 1.05 and visible < 0.95

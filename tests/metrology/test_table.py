@@ -21,6 +21,10 @@ def varied_particles(count=40):
             blur_fully_imaged=rng.normal(0, 0.01, len(BLUR_WIDTHS_PX)),
             error_mean=rng.normal(0, 0.01, len(MEASURANDS)),
             error_sd=rng.uniform(0.01, 0.05, len(MEASURANDS)),
+            whole_outline=outline + 1 if number % 5 else np.empty((0, 2)),
+            whole=rng.uniform(0, 0.3, len(MEASURANDS)),
+            whole_error_mean=rng.normal(0, 0.01, len(MEASURANDS)),
+            whole_error_sd=rng.uniform(0.05, 0.1, len(MEASURANDS)),
         )
         probabilities = rng.dirichlet(np.ones(len(CLASSES)), rng.integers(2, 9))
         assigned = CLASSES[number % 6] if number % 7 == 0 else None

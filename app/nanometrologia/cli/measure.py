@@ -45,6 +45,9 @@ def measure(
     model: Annotated[
         Path | None, typer.Option(metavar="PACK", exists=True, file_okay=False, help="Another model pack's folder.")
     ] = None,
+    accept_unlike: Annotated[
+        bool, typer.Option("--accept-unlike", help="Count the images that are unlike the model's training data too.")
+    ] = False,
     name: Annotated[str | None, typer.Option(rich_help_panel=_OUTPUT, help="The sample's name.")] = None,
     lot: Annotated[str, typer.Option(rich_help_panel=_OUTPUT, help="The sample's lot.")] = "",
     analyst: Annotated[str, typer.Option(rich_help_panel=_OUTPUT, help="Who measured it.")] = "",
@@ -86,6 +89,7 @@ def measure(
                 method=method,
                 outlines=outlines,
                 model=model,
+                accept_unlike=accept_unlike,
                 name=name,
                 lot=lot,
                 analyst=analyst,
@@ -103,6 +107,8 @@ def measure(
     finally:
         print_summary(terminal, measurement.sample)
     terminal.print(printable(f"\nWrote {', '.join(path.name for path in written)} in {out}"))
+    if measurement.summary.counts.images_held_out:
+        terminal.print("Look at the images that are held out in report.pdf. To count them, add --accept-unlike.")
     if measurement.refused:
         errors.print(f"Files refused, as said above, and left out of this result: {len(measurement.refused)}.")
         raise typer.Exit(1)

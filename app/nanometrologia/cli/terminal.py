@@ -13,6 +13,7 @@ from rich.table import Column, Table
 
 from nanometrologia.exports import MeasuredSample
 from nanometrologia.exports.report import results
+from nanometrologia.exports.report.records import Records
 from nanometrologia.exports.report.words import Words
 
 
@@ -50,7 +51,7 @@ def printable(text: str) -> str:
 def print_summary(terminal: Console, sample: MeasuredSample) -> None:
     """The headline comes last, where the eye is when the command ends."""
     summary = sample.result.summary
-    shown = results.Results(summary, Words("en"))
+    shown, records = results.Results(summary, Words("en")), Records(sample, Words("en"))
     terminal.print(printable(sample.name), style="bold")
     if summary.status == "ok":
         for table in (shown.statistics(["feret_min_nm", "ecd_nm"]), shown.budget(), shown.rules()):
@@ -60,11 +61,14 @@ def print_summary(terminal: Console, sample: MeasuredSample) -> None:
     terminal.print("\nCaveats", style="bold")
     notes = dict.fromkeys(note for image in sample.images_by_name for note in image.notes)
     messages = [*summary.caveats, *([summary.precision.message] if summary.precision else [])]
-    for caveat in [*(message.text for message in messages), *notes]:
+    alerts = records.alerts()
+    for caveat in [*(message.text for message in messages if message.text not in alerts), *notes]:
         terminal.print(f"- {caveat}")
 
     terminal.print("\nResult", style="bold")
     terminal.print(shown.counted())
+    for alert in [*records.unlike_images(), *alerts]:
+        terminal.print(printable(alert), style="yellow")
     for figure in shown.headline():
         terminal.print(f"{figure.label}: {figure.value}", style="bold")
         terminal.print("  " + "; ".join(figure.details))

@@ -3,6 +3,7 @@
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from math import isnan
 from typing import IO, Literal
 
 from nanometrologia.exports.coco import CocoAnnotation, CocoImage, coco_json
@@ -14,7 +15,10 @@ from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
 OutlineKind = Literal["rois", "labels", "overlays"]
 
 _ENDINGS = {"rois": "_rois.zip", "labels": "_labels.tif", "overlays": "_overlay.png"}
-COCO_COLUMNS = ("score", "p_fully_imaged", "weight", "status", "ecd_nm", "u_ecd_nm", "feret_min_nm", "u_feret_min_nm")
+COCO_COLUMNS = (
+    *("score", "p_fully_imaged", "p_silica", "weight", "status"),
+    *("ecd_nm", "u_ecd_nm", "feret_min_nm", "u_feret_min_nm", "measured_whole"),
+)
 """The columns of particles.csv that each annotation repeats."""
 
 
@@ -25,14 +29,22 @@ def annotations_json(sample: MeasuredSample) -> bytes:
         rows_of_image[name].append(row)
 
     def annotations(image: MeasuredImage) -> Iterator[CocoAnnotation]:
-        outlines, rows = {particle.id: particle.outline for particle in image.particles}, rows_of_image[image.name]
-        table = zip(*(columns[name][rows].tolist() for name in ("id", "class", *COCO_COLUMNS)), strict=True)
-        for particle_id, particle_class, *values in table:
+        particles, rows = {particle.id: particle for particle in image.particles}, rows_of_image[image.name]
+        names = ("id", "class", "whole_ecd_nm", *COCO_COLUMNS)
+        table = zip(*(columns[name][rows].tolist() for name in names), strict=True)
+        for particle_id, particle_class, whole_nm, *values in table:
+            particle = particles[particle_id]
+            whole = particle.evidence.whole_outline if particle.evidence and not isnan(whole_nm) else None
             extra = {"particle_id": particle_id, **dict(zip(COCO_COLUMNS, values, strict=True))}
-            yield CocoAnnotation(outlines[particle_id], particle_class, extra)
+            yield CocoAnnotation(particle.outline, particle_class, extra, whole)
 
     def details(image: MeasuredImage) -> dict[str, object]:
-        return {"sha256": image.checksum, "pixel_size_x_nm": image.scale.x_nm, "pixel_size_y_nm": image.scale.y_nm}
+        return {
+            "sha256": image.checksum,
+            "pixel_size_x_nm": image.scale.x_nm,
+            "pixel_size_y_nm": image.scale.y_nm,
+            "unlike": sample.as_counted(image).unlike,
+        }
 
     return coco_json(
         CocoImage(image.name, image.width, image.height, annotations(image), details(image))
@@ -45,7 +57,7 @@ def _image_file(sample: MeasuredSample, image: MeasuredImage, kind: OutlineKind)
         return roi_zip(image.particles)
     if kind == "labels":
         return label_tiff(image.particles, (image.height, image.width), image.scale)
-    return overlay_png(image.micrograph(), image.particles, sample.excluded_regions(image))
+    return overlay_png(image.micrograph(), image.particles, sample.as_counted(image).excluded_regions)
 
 
 def write_outlines_zip(sample: MeasuredSample, kind: OutlineKind, out: IO[bytes]) -> None:

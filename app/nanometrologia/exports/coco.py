@@ -19,6 +19,8 @@ class CocoAnnotation:
     particle_class: ParticleClass
     extra: Mapping[str, Any] = field(default_factory=dict)
     """More fields for the annotation. NumPy arrays and numbers are allowed; NaN is written as null."""
+    whole_outline: np.ndarray | None = None
+    """With the hidden parts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ def _fields(annotation: CocoAnnotation) -> dict[str, Any]:
     x, y = outline.T
     left, top = x.min(), y.min()
     area = abs(x[:-1] @ y[1:] - x[1:] @ y[:-1] + x[-1] * y[0] - x[0] * y[-1]) / 2
+    whole = annotation.whole_outline
     return {
         "category_id": CLASSES.index(annotation.particle_class) + 1,
         "iscrowd": 0,
@@ -61,6 +64,7 @@ def _fields(annotation: CocoAnnotation) -> dict[str, Any]:
         "area": round(float(area), _DECIMALS),
         **annotation.extra,
         "segmentation": [outline.ravel().tolist()],
+        **({} if whole is None else {"whole_segmentation": [whole.round(_DECIMALS).ravel().tolist()]}),
     }
 
 

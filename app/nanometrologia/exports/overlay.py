@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from nanometrologia.exports.fonts import TEXT_FONT
 from nanometrologia.micrograph import Micrograph, display_pixels
-from nanometrologia.particles import Particle, ParticleClass
+from nanometrologia.particles import CLASSES, Particle, ParticleClass, class_indices
 
 CLASS_COLOURS: dict[ParticleClass, tuple[int, int, int]] = {
     "isolated": (86, 180, 233),
@@ -25,6 +25,8 @@ CLASS_COLOURS: dict[ParticleClass, tuple[int, int, int]] = {
 
 _WHITE = (255, 255, 255)
 _FRACTION_BITS = 4
+_DASH_PERIOD = 6  # in line widths
+_DASH = np.array([0, 0.2, 0.4])  # its points, in periods. A line's round ends lengthen it
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,10 @@ def draw_outlines(
     regions: Sequence[np.ndarray] = (),
     max_side: int | None = None,
 ) -> np.ndarray:
-    """The whole image as RGB with its outlines. The analysed area is framed in white; excluded `regions` are veiled."""
+    """The whole image as RGB with its outlines, and each masked particle's whole outline dashed.
+
+    The analysed area is framed in white, and excluded `regions` are veiled.
+    """
     picture = cv2.cvtColor(display_pixels(micrograph, max_side), cv2.COLOR_GRAY2RGB)
     height, width = micrograph.pixels.shape
     zoom = np.array([picture.shape[1] / width, picture.shape[0] / height])
@@ -60,11 +65,16 @@ def draw_outlines(
         """OpenCV puts the first pixel's centre at (0, 0)."""
         return np.rint((outline * zoom - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
 
-    def draw(outline: np.ndarray, colour: tuple[int, int, int]) -> None:
-        cv2.polylines(picture, [vertices(outline)], True, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+    def draw(lines: np.ndarray, colour: tuple[int, int, int], closed: bool = True) -> None:
+        cv2.polylines(picture, list(vertices(lines)), closed, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
 
-    for particle in particles:
-        draw(particle.outline, CLASS_COLOURS[particle.particle_class])
+    probabilities = np.reshape([particle.probabilities for particle in particles], (-1, len(CLASSES)))
+    classes = [CLASSES[index] for index in class_indices(probabilities)]
+    for particle, name in zip(particles, classes, strict=True):
+        if name == "masked" and particle.evidence and len(whole := particle.evidence.whole_outline):
+            draw(_dashes(whole, _DASH_PERIOD * thickness / zoom[0]), CLASS_COLOURS[name], closed=False)
+    for particle, name in zip(particles, classes, strict=True):
+        draw(particle.outline[None], CLASS_COLOURS[name])
     if len(regions):
         veil = picture.copy()
         for region in regions:
@@ -72,8 +82,17 @@ def draw_outlines(
         cv2.addWeighted(picture, 0.6, veil, 0.4, 0, dst=picture)
     left, top, right, bottom = (area := micrograph.area).left, area.top, area.right, area.bottom
     if (left, top, right, bottom) != (0, 0, width, height):
-        draw(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]), _WHITE)
+        draw(np.array([[(left, top), (right, top), (right, bottom), (left, bottom)]]), _WHITE)
     return picture
+
+
+def _dashes(ring: np.ndarray, period: float) -> np.ndarray:
+    """(dashes, points, 2), evenly spaced around the ring."""
+    points = np.append(ring, ring[:1], axis=0) @ (1, 1j)
+    along = np.append(0, np.abs(np.diff(points)).cumsum())
+    count = max(round(along[-1] / period), 1)
+    dashes = np.interp((np.arange(count)[:, None] + _DASH) * (along[-1] / count), along, points)
+    return np.stack([dashes.real, dashes.imag], axis=-1)
 
 
 def overlay_png(micrograph: Micrograph, particles: Sequence[Particle], regions: Sequence[np.ndarray] = ()) -> bytes:

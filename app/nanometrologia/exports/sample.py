@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
-import numpy as np
 from pydantic import AwareDatetime, BaseModel, Field
 
-from nanometrologia.metrology import Result, Summary
+from nanometrologia.metrology import Result, SampleImage, Summary
 from nanometrologia.micrograph import Area, Micrograph, Scale, apply_corrections
 from nanometrologia.particles import Particle
 
@@ -24,11 +24,13 @@ class MeasuredImage:
     scale: Scale
     particles: Sequence[Particle]
     load: Callable[[], Micrograph]
-    """Decodes the image. Writers hold one image at a time, so that memory does not grow with their number."""
+    """Decodes the image, only to show it. Writers hold one at a time, so memory does not grow with their number."""
     instrument: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     imported_from: str = ""
     """The file that the outlines came from, when they are not the model's."""
+    accepted_by: str = ""
+    """Who let it count although it is unlike the training data."""
 
     def micrograph(self) -> Micrograph:
         """The image with the scale and area that it was measured with."""
@@ -65,8 +67,13 @@ class MeasuredSample:
     left_out: Sequence[tuple[str, str]] = ()
     """The name of each file that is not in the result, and why."""
 
-    def excluded_regions(self, image: MeasuredImage) -> Sequence[np.ndarray]:
-        return next(measured.excluded_regions for measured in self.result.images if measured.name == image.name)
+    def as_counted(self, image: MeasuredImage) -> SampleImage:
+        """What the result knows of the image."""
+        return self._counted[image.name]
+
+    @cached_property
+    def _counted(self) -> dict[str, SampleImage]:
+        return {image.name: image for image in self.result.images}
 
     @property
     def images_by_name(self) -> list[MeasuredImage]:
@@ -86,6 +93,7 @@ class ImageDetails(BaseModel):
     instrument: dict[str, str]
     notes: list[str]
     imported_from: str = Field(description="The file of outlines; empty when they are the model's.")
+    accepted_by: str = Field(description="Who accepted it although it is unlike the training data.")
 
 
 class LeftOut(BaseModel):
@@ -131,6 +139,7 @@ def summary(sample: MeasuredSample) -> SampleSummary:
                 instrument=dict(image.instrument),
                 notes=list(image.notes),
                 imported_from=image.imported_from,
+                accepted_by=image.accepted_by,
             )
             for image in sample.images_by_name
         ],

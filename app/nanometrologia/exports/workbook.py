@@ -12,7 +12,16 @@ import xlsxwriter
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.exports.long_sheet import with_rows
 from nanometrologia.exports.sample import MeasuredSample
-from nanometrologia.metrology import LABELS, PARTICLE_COLUMNS, TERMS, UNITS, Estimate, Method, Summary
+from nanometrologia.metrology import (
+    LABELS,
+    PARTICLE_COLUMNS,
+    TERMS,
+    UNITS,
+    UNLIKENESS_LABELS,
+    Estimate,
+    Method,
+    Summary,
+)
 from nanometrologia.micrograph import INSTRUMENT_FIELDS
 
 MAX_PARTICLES = 1_048_575
@@ -75,7 +84,7 @@ def workbook_xlsx(sample: MeasuredSample) -> bytes:
         particles = _Sheet(book, "particles", [30, *(max(15, len(name) + 4) for name in list(columns)[1:])])
         particles.table(list(columns), ())
         particles.filter(count, len(columns))
-        _write_images(_Sheet(book, "images", [30, *[18] * 24]), sample, result)
+        _write_images(_Sheet(book, "images", [30, *[18] * 29]), sample, result)
         _Sheet(book, "budget", [32, 22, 6, *[16] * (len(TERMS) + 2)]).table(
             (*_ESTIMATE, *(f"u_{term}" for term in TERMS)),
             (
@@ -158,6 +167,11 @@ def _write_summary(sheet: _Sheet, sample: MeasuredSample, result: Summary) -> No
     if sample.edits:
         sheet.table(("manual edits", "count"), sample.edits.by_kind.items())
     sheet.table(("caveats",), ((caveat.text,) for caveat in result.caveats))
+    if unlike := [(record, record.unlike) for record in result.provenance.images if record.unlike]:
+        sheet.table(
+            ("image unlike the training data", "reason", "held_out"),
+            sorted((record.name, UNLIKENESS_LABELS[why], record.held_out) for record, why in unlike),
+        )
     if sample.left_out:
         sheet.table(("file left out", "reason"), sample.left_out)
 
@@ -173,6 +187,9 @@ def _write_images(sheet: _Sheet, sample: MeasuredSample, result: Summary) -> Non
             "feret_min_d50_nm": medians.get(image.name),
             "excluded": record.excluded,
             "excluded_regions": record.excluded_regions,
+            "unlike": record.unlike,
+            "held_out": record.held_out,
+            "accepted_by": image.accepted_by,
             "pixel_size_x_nm": record.pixel_size_x_nm,
             "pixel_size_y_nm": record.pixel_size_y_nm,
             "pixel_size_source": record.pixel_size_source,
@@ -184,6 +201,8 @@ def _write_images(sheet: _Sheet, sample: MeasuredSample, result: Summary) -> Non
             "notes": " ".join(image.notes),
             "imported_from": image.imported_from,
             "sha256": record.checksum,
+            "model": record.model,
+            "model_sha256": record.model_checksum,
         }
         for image in sample.images_by_name
     ]
@@ -206,8 +225,7 @@ def _write_method(sheet: _Sheet, sample: MeasuredSample, result: Summary) -> Non
         ("provenance", "value"),
         [
             ("version", provenance.version),
-            ("model", provenance.model.name),
-            ("model_sha256", provenance.model.checksum),
+            *(row for pack in provenance.models for row in (("model", pack.name), ("model_sha256", pack.checksum))),
             *provenance.model.validation,
         ],
     )

@@ -1,16 +1,18 @@
 """Which files and pages are measured, under what names, and why each of the others is not."""
 
 import os
+import threading
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nanometrologia import exports
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.measuring.errors import RefusedFile
-from nanometrologia.micrograph import IMAGE_SUFFIXES, SIDE_SUFFIXES, Micrograph, is_side_file_of, read_micrographs
+from nanometrologia.micrograph import IMAGE_SUFFIXES, SIDE_SUFFIXES, Area, Micrograph, is_side_file_of, read_micrographs
 
 
 @dataclass
@@ -50,10 +52,10 @@ class Intake:
             self.refuse(folder.name, f"The folder {folder} holds no {', '.join(IMAGE_SUFFIXES)} file.{hint}")
         return images
 
-    def pages(self, path: Path, name: str) -> list[Micrograph]:
+    def pages(self, path: Path, name: str, read: Callable[[], list[Micrograph]]) -> list[Micrograph]:
         """The file's pages under its name in the sample; none if it is refused."""
         try:
-            micrographs = read_micrographs(path)  # under its own name, by which its side files are found
+            micrographs = read()
         except NanoMetrologIAError as error:
             self.refuse(name, str(error).replace(path.name, name, 1))
             return []
@@ -76,21 +78,35 @@ class Intake:
         self.warn(readable(reason))
 
 
+def read_ahead(paths: Sequence[Path]) -> Iterator[Callable[[], list[Micrograph]]]:
+    """For each file, a function that gives its pages. The next file is decoded while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        started = (pool.submit(read_micrographs, path) for path in paths)
+        current = next(started, None)
+        while current:
+            following = next(started, None)
+            yield current.result
+            current = following
+
+
 class Shelf:
     """Reads images again for the report. It holds one file, so that a stack is decoded once for all its pages."""
 
     def __init__(self) -> None:
+        self._lock = threading.Lock()
         self._path: Path | None = None
         self._pages: dict[int, Micrograph] = {}
 
-    def take(self, path: Path, page: int, checksum: str) -> Micrograph:
-        if path != self._path:
-            self._path, self._pages = None, {}
-            self._pages = {micrograph.page: micrograph for micrograph in read_micrographs(path)}
-            self._path = path
-        if page not in self._pages or self._pages[page].checksum != checksum:
+    def take(self, path: Path, page: int, checksum: str, area: Area) -> Micrograph:
+        with self._lock:
+            if path != self._path:
+                self._path, self._pages = None, {}
+                self._pages = {micrograph.page: micrograph for micrograph in read_micrographs(path, area=area)}
+                self._path = path
+            micrograph = self._pages.get(page)
+        if micrograph is None or micrograph.checksum != checksum:
             raise RefusedFile(f"{path} has changed since it was measured. Measure it again.")
-        return self._pages[page]
+        return replace(micrograph, area=area)
 
 
 def distinct_names(paths: Sequence[Path]) -> list[str]:

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.exports import MeasuredImage, MeasuredSample
-from nanometrologia.measuring.errors import NothingMeasured
-from nanometrologia.measuring.files import Intake, Shelf, distinct_names, readable
+from nanometrologia.measuring.errors import InvalidOption, NothingMeasured
+from nanometrologia.measuring.files import Intake, Shelf, distinct_names, read_ahead, readable
 from nanometrologia.measuring.measurement import Measurement
 from nanometrologia.measuring.options import AnyPath, check_choice, read_method
 from nanometrologia.measuring.scales import Preference, ScaleChoice
 from nanometrologia.metrology import Method, SampleImage, evaluate, measure_particles
 from nanometrologia.micrograph import Micrograph
 from nanometrologia.pipeline import ModelPack, add_uncertainty, classify_outlines, find_particles, load_pack
+from nanometrologia.pipeline.screening import unlikeness
 
 if TYPE_CHECKING:
     from nanometrologia.measuring.imports import Imports
@@ -35,6 +36,7 @@ def measure(
     method: Method | AnyPath | None = None,
     outlines: AnyPath | None = None,
     model: AnyPath | None = None,
+    accept_unlike: bool = False,
     name: str | None = None,
     lot: str = "",
     analyst: str = "",
@@ -57,6 +59,8 @@ def measure(
         Another program's outlines to measure in place of the model's: a file, or a folder with one for each image.
     model
         The folder of a model pack, in place of the shipped one.
+    accept_unlike
+        Counts the images that are unlike the model's training data. By default their particles have weight 0.
     track
         Wraps the list of files to show progress: `tqdm`, for example.
     warn
@@ -67,6 +71,11 @@ def measure(
     method_name = ""
     if method is not None and not isinstance(method, Method):
         method_name, method = readable(Path(method).name), read_method(Path(method))
+    if method and method.counting_rule == "whole_outline" and uncertainty == "none":
+        raise InvalidOption(
+            "The counting rule whole_outline needs the uncertainty pass, which infers the whole outlines. "
+            "Leave out --uncertainty none, or choose another rule."
+        )
     pack = load_pack(Path(model).expanduser() if model else None)
 
     intake, imports = Intake(warn), None
@@ -78,15 +87,17 @@ def measure(
         imports = Imports(Path(outlines).expanduser(), files)
         files = imports.images
     names = dict(zip(files, distinct_names(files), strict=True))
-    analysis, images = _Analysis(pack, scales, imports, uncertainty), []
-    for path in track(files):
-        images += analysis.of_file(path, names[path], intake)
-    if not images:
+    analysis = _Analysis(pack, scales, imports, uncertainty, accept_unlike, readable(analyst))
+    analysed: list[tuple[MeasuredImage, SampleImage]] = []
+    for path, read in zip(track(files), read_ahead(files), strict=False):
+        analysed += analysis.of_pages(path, intake.pages(path, names[path], read), intake)
+    if not analysed:
         raise NothingMeasured("No image was measured.")
+    images, counted = zip(*analysed, strict=True)
     sample = MeasuredSample(
         name=readable(name or _default_name(files)),
         images=images,
-        result=evaluate([_with_sizes(image) for image in images], method or Method(), pack),
+        result=evaluate(counted, method or Method(), pack),
         created_at=datetime.now(UTC).replace(microsecond=0),
         created_by=readable(analyst),
         lot=readable(lot),
@@ -102,12 +113,14 @@ class _Analysis:
     scales: ScaleChoice
     imports: "Imports | None"
     uncertainty: Uncertainty
+    accept_unlike: bool
+    analyst: str
     shelf: Shelf = field(default_factory=Shelf)
 
-    def of_file(self, path: Path, name: str, intake: Intake) -> list[MeasuredImage]:
-        """No pixels outlive this call."""
+    def of_pages(self, path: Path, pages: list[Micrograph], intake: Intake) -> list[tuple[MeasuredImage, SampleImage]]:
+        """Each as the files describe it and as the result counts it. Neither holds any pixels."""
         images = []
-        for micrograph in intake.pages(path, name):
+        for micrograph in pages:
             if intake.is_repeat(micrograph):
                 continue
             try:
@@ -118,16 +131,18 @@ class _Analysis:
                 intake.accept(micrograph)
         return images
 
-    def _of_page(self, path: Path, micrograph: Micrograph) -> MeasuredImage:
-        scale, imported_from = self.scales.of(micrograph), ""
+    def _of_page(self, path: Path, micrograph: Micrograph) -> tuple[MeasuredImage, SampleImage]:
+        scale, imported_from, unlike = self.scales.of(micrograph), "", None
         if self.imports:
             imported_from, outlines = self.imports.of(micrograph)
             particles = classify_outlines(micrograph, outlines, self.pack)
         else:
             particles = find_particles(micrograph, self.pack)
+            unlike = unlikeness(micrograph, particles, self.pack)
         if self.uncertainty == "full":
             particles = add_uncertainty(micrograph, particles, self.pack)
-        return MeasuredImage(
+        accepted = self.accept_unlike and unlike is not None
+        image = MeasuredImage(
             name=micrograph.name,
             checksum=micrograph.checksum,
             width=micrograph.pixels.shape[1],
@@ -135,10 +150,15 @@ class _Analysis:
             area=micrograph.area,
             scale=scale,
             particles=particles,
-            load=partial(self.shelf.take, path.absolute(), micrograph.page, micrograph.checksum),
+            load=partial(self.shelf.take, path.absolute(), micrograph.page, micrograph.checksum, micrograph.area),
             instrument=micrograph.instrument,
             notes=micrograph.notes,
             imported_from=imported_from,
+            accepted_by=self.analyst if accepted else "",
+        )
+        table = measure_particles(particles, scale)
+        return image, SampleImage(
+            image.name, image.checksum, image.area, scale, table, unlike=unlike, accepted=accepted
         )
 
 
@@ -146,8 +166,3 @@ def _default_name(files: Sequence[Path]) -> str:
     """That of the one file, or of the files' folders."""
     folders = list(dict.fromkeys(file.parent.resolve().name for file in files))
     return files[0].name if len(files) == 1 else ", ".join(folders[:3] + ["…"] * (len(folders) > 3))
-
-
-def _with_sizes(image: MeasuredImage) -> SampleImage:
-    table = measure_particles(image.particles, image.scale)
-    return SampleImage(name=image.name, checksum=image.checksum, area=image.area, scale=image.scale, table=table)

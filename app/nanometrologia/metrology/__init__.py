@@ -1,7 +1,8 @@
 """From particles to a result: measurands, counting, the distribution, its uncertainty budget and the verdicts."""
 
 from nanometrologia.metrology.comparison import compare
-from nanometrologia.metrology.counting import STATUS_LABELS, SampleImage, Status
+from nanometrologia.metrology.counting import STATUS_LABELS, Status
+from nanometrologia.metrology.images import UNLIKENESS_LABELS, SampleImage
 from nanometrologia.metrology.listing import PARTICLE_COLUMNS
 from nanometrologia.metrology.measurands import LABELS, UNITS, Measurand, measure_outlines
 from nanometrologia.metrology.messages import MESSAGES, Message, Sentences
@@ -22,7 +23,7 @@ from nanometrologia.metrology.summary import (
     Summary,
     Verdict,
 )
-from nanometrologia.metrology.table import ParticleTable, measure_particles
+from nanometrologia.metrology.table import ParticleTable, measure_particles, whole_outline
 
 __all__ = [
     "CHART_NAMES",
@@ -32,6 +33,7 @@ __all__ = [
     "STATUS_LABELS",
     "TERMS",
     "UNITS",
+    "UNLIKENESS_LABELS",
     "Chart",
     "ChartName",
     "Comparison",
@@ -60,4 +62,5 @@ __all__ = [
     "measure_particles",
     "particle_density",
     "round_to_uncertainty",
+    "whole_outline",
 ]

@@ -10,11 +10,11 @@ from math import hypot
 import numpy as np
 
 from nanometrologia.metrology.counting import Census
-from nanometrologia.metrology.distribution import Z_95, Distribution
+from nanometrologia.metrology.distribution import Z_95, Distribution, has_statistics
 from nanometrologia.metrology.measurands import LENGTH_POWERS, RANGES, Measurand, edge_sensitivities
 from nanometrologia.metrology.method import Method, Statistic, Validation
 from nanometrologia.metrology.sampling import Fields, share_variance
-from nanometrologia.metrology.statistics import Linearised, linearise
+from nanometrologia.metrology.statistics import linearise
 from nanometrologia.metrology.summary import TERMS, Estimate, Term
 from nanometrologia.particles import BLUR_WIDTHS_PX, MEASURANDS
 from nanometrologia.propagation import propagate_curves
@@ -54,7 +54,12 @@ class Budget:
         self.distribution = Distribution(census.values[rows, self._index], census.weights[rows])
         self._fields = Fields(self.distribution.weights, census.image_index[rows], census.centres_px[rows])
         self._weight_per_probability = census.edge_weights[rows] / census.weights.sum()
-        self._classifiers = census.column("classifiers")[rows]
+        self._classifiers = census.classifiers
+        self._rivals = [
+            Distribution(census.values[weights > 0, self._index], weights[weights > 0])
+            for weights in census.rival_weights
+            if has_statistics(weights)
+        ]
         self._blur_fully_imaged = census.column("blur_fully_imaged")[rows]
         self._first_of_each_image = np.flatnonzero(np.diff(census.image_index[rows], prepend=-1))
         self._seen = is_seen(census)
@@ -82,9 +87,9 @@ class Budget:
         per_log_size = per_size * to_sizes.of_particles
 
         sampling = per_weight * float(scatter.u)
-        p_fully_imaged = self._census.p_fully_imaged[self._census.counted]
-        classes = float(np.sqrt((per_probability**2 * share_variance(p_fully_imaged)).sum()))
-        rule = self._rule_bias(statistic, linear)
+        p_countable = self._census.p_countable[self._census.counted]
+        classes = float(np.sqrt((per_probability**2 * share_variance(p_countable)).sum()))
+        rule = hypot(*(value - linearise(rival, statistic).value for rival in self._rivals))
         classifiers = outlines = blur = 0.0
         if self._seen:
             classifiers = _length(per_probability @ self._classifiers)
@@ -126,7 +131,11 @@ class Budget:
         if self._seen:
             shared["ensemble"] = _length(sensitivities @ self._unets)
             # The learned mean error and the bias found in validation are two estimates of one thing.
-            bias = max(abs(float(sensitivities @ self._error_mean)), per_length * self._validation.segmentation_u_rel)
+            of_wholes = power * float(sensitivities @ self._census.measured_whole[self._census.counted])
+            validated = hypot(
+                per_length * self._validation.segmentation_u_rel, of_wholes * self._validation.whole_outline_u_rel
+            )
+            bias = max(abs(float(sensitivities @ self._error_mean)), validated)
             shared["segmentation"] = hypot(bias, sensitivities @ self._broadening())
         if method.calibration_u_rel:
             shared["calibration"] = per_length * method.calibration_u_rel
@@ -147,14 +156,6 @@ class Budget:
         """Each image has one blur, which moves its particles' sizes and classes together."""
         curves = per_log_size[:, None] * self._blur + per_probability[:, None] * self._blur_fully_imaged
         return _length(blur_u(np.add.reduceat(curves, self._first_of_each_image), blur_px))
-
-    def _rule_bias(self, statistic: Statistic, linear: Linearised) -> float:
-        """A biased counting rule's distance from the weighted one."""
-        census = self._census
-        if census.method.counting_rule == "weighted" or not (weights := census.weights_under("weighted")).any():
-            return 0.0
-        unbiased = Distribution(census.values[weights > 0, self._index], weights[weights > 0])
-        return abs(linear.value - linearise(unbiased, statistic).value) if unbiased.effective > 1 else 0.0
 
 
 def _length(vector: np.ndarray) -> float:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from nanometrologia.metrology.counting import Census, SampleImage
+from nanometrologia.metrology.counting import Census
 from nanometrologia.metrology.distribution import Distribution, has_statistics
+from nanometrologia.metrology.images import SampleImage
 
 _FALSE_ALARMS = 0.01  # of samples whose images are all alike
 _USUAL_DIFFERENCE = 0.2  # between sound fields, in standard deviations of the particles

@@ -6,7 +6,9 @@ from nanometrologia.metrology.counting import STATUS_LABELS, Census
 from nanometrologia.metrology.measurands import LABELS, UNITS
 from nanometrologia.metrology.method import Validation
 from nanometrologia.metrology.particle_errors import particle_uncertainties
-from nanometrologia.particles import CLASSES, MEASURANDS
+from nanometrologia.particles import CLASSES, MEASURANDS, Measurand
+
+_WHOLE_SIZES: tuple[Measurand, ...] = ("ecd_nm", "feret_min_nm")
 
 PARTICLE_COLUMNS: dict[str, str] = {
     "image": "The image's name.",
@@ -22,7 +24,11 @@ PARTICLE_COLUMNS: dict[str, str] = {
     "edited": "Whether a person changed the outline, the class or the score.",
     "x_px": "The centre of its bounding box, in pixels from the image's left edge.",
     "y_px": "The centre of its bounding box, in pixels from the image's top edge.",
+    "p_silica": "The probability of being a sphere of a silica matrix; 0 or 1 once a person has decided.",
+    **{f"whole_{name}": f"{name} of a partly hidden particle's whole outline, or empty." for name in _WHOLE_SIZES},
+    "measured_whole": "Whether the row's sizes, their uncertainties and its centre are those of the whole outline.",
 }
+MAYBE_UNKNOWN = [name for name in PARTICLE_COLUMNS if name.startswith(("u_", "whole_"))]
 
 
 def listed_rows(census: Census) -> np.ndarray:
@@ -47,6 +53,14 @@ def particle_columns(census: Census, validation: Validation) -> dict[str, np.nda
         "edited": census.column("edited"),
         "x_px": census.centres_px[:, 0],
         "y_px": census.centres_px[:, 1],
+        "p_silica": census.column("p_silica"),
+        **{f"whole_{name}": _whole_sizes(census, MEASURANDS.index(name)) for name in _WHOLE_SIZES},
+        "measured_whole": census.measured_whole,
     }
     rows = listed_rows(census)
     return {name: columns[name][rows] for name in PARTICLE_COLUMNS}
+
+
+def _whole_sizes(census: Census, index: int) -> np.ndarray:
+    sizes = census.values[:, index] * np.exp(census.column("whole", index))
+    return np.where(census.column("has_whole"), sizes, np.nan)

@@ -39,7 +39,23 @@ MESSAGES = {
     "size_range_too_narrow": "The method's size range leaves out {percent:.0f} % of the particles, but the criterion "
     "is about all of them. Widen the range.",
     "interval_spans_limit": "The 95 % interval, {low:.4g} to {high:.4g}, includes the limit of {limit:g}.",
+    "no_whole_outlines": "The counting rule needs whole outlines, which the uncertainty pass infers. It has none for "
+    "{count:partly hidden particle|partly hidden particles}, and such particles are not counted without one.",
     # Caveats
+    "unlike_held_out": "{count:image is|images are} unlike those that the model learned from. Such an image stays out "
+    "of the result until a person accepts it.",
+    "unlike_accepted": "A person accepted {count:image that is|images that are} unlike those that the model learned "
+    "from. The uncertainty was not validated on such images.",
+    "silica_seen": "{percent:.0f} % of the counted particles look like a matrix of silica, and the result includes "
+    "them. If the sample has such a matrix, set the method to count the TiO2 only.",
+    "silica_left_out": "Only the TiO2 is counted, which leaves out {count:particle|particles} as silica. "
+    "This rests on appearance, not on composition, so small round TiO2 may be among them.",
+    "silica_unknown": "The model that analysed {images:image|images} cannot tell silica from TiO2, so it has left out "
+    "none there.",
+    "whole_outlines": "{percent:.0f} % of the counted particles are partly hidden. Their whole outlines are inferred, "
+    "not seen, by a model that learned them from simulated particles.",
+    "mixed_models": "The images were analysed by {count} different model packs. The budget takes the largest of their "
+    "validated terms.",
     "top_view": "A top view does not show thickness: plates can be thinner than their minimum Feret diameter.",
     "terms_not_entered": "Not evaluated, and so missing from every interval: {terms}. Enter them in the method.",
     "evidence_borrowed": "The uncertainty pass has not seen {missing} of the counted particles; the others stand in "

@@ -1,12 +1,13 @@
 """What the laboratory chooses, and what the model pack brings from its validation."""
 
+from collections.abc import Sequence
 from typing import Literal, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from nanometrologia.metrology.measurands import Measurand
 
-CountingRule = Literal["weighted", "thesis", "all_visible"]
+CountingRule = Literal["weighted", "thesis", "all_visible", "whole_outline"]
 Statistic = Literal["d10", "d50", "d90", "mean", "sd", "fraction_below_100nm"]
 Weighting = Literal["number", "volume"]
 
@@ -49,7 +50,14 @@ class Method(_Settings):
         default="weighted",
         title="Counting rule",
         description="'weighted' counts each particle by its probability of being fully imaged. 'thesis' keeps those "
-        "at least 95 % sure to be, and leans large. 'all_visible' keeps partly hidden ones too, and leans small.",
+        "at least 95 % sure to be, and leans large. 'all_visible' keeps partly hidden ones too, and leans small. "
+        "'whole_outline' adds the masked particles, at the size of their whole outline as the model infers it.",
+    )
+    tio2_only: bool = Field(
+        default=False,
+        title="Count the TiO2 only",
+        description="For TiO2 in a matrix of small silica spheres: leaves out the particles that look like silica. "
+        "On any other sample it may drop small round TiO2, and so hide a nanomaterial.",
     )
     blur_px: float = Field(
         default=1.0,
@@ -127,6 +135,9 @@ class Validation(_Settings):
 
     segmentation_u_rel: float = Field(ge=0, le=1, description="From outlines that lie inside or outside the truth.")
     selection_u_rel: float = Field(ge=0, le=1, description="From counting other particles than the true ones.")
+    whole_outline_u_rel: float = Field(
+        default=0.05, ge=0, le=1, description="From hidden parts that are inferred too large or too small."
+    )
 
 
 class Pack(Protocol):
@@ -144,3 +155,13 @@ class PackInfo(_Settings):
     name: str
     checksum: str
     validation: Validation
+
+    @classmethod
+    def joined(cls, packs: Sequence["PackInfo"]) -> "PackInfo":
+        """One or more packs as one: all are named, and each term takes its largest value."""
+        terms = {term: max(getattr(pack.validation, term) for pack in packs) for term in Validation.model_fields}
+        return cls(
+            name=" + ".join(pack.name for pack in packs),
+            checksum=" + ".join(pack.checksum for pack in packs),
+            validation=Validation(**terms),
+        )

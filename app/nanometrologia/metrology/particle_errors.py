@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 
 from nanometrologia.metrology.budget import blur_u
-from nanometrologia.metrology.counting import Census, SampleImage
+from nanometrologia.metrology.counting import Census
+from nanometrologia.metrology.images import SampleImage
 from nanometrologia.metrology.measurands import LENGTH_POWERS, RANGES, UNITS, Measurand, edge_sensitivities
 from nanometrologia.metrology.method import Method, Pack, Validation
 from nanometrologia.metrology.summary import TERMS, UNKNOWN, ParticleDensity, Term
@@ -26,7 +27,8 @@ def relative_budgets(census: Census, index: int, validation: Validation) -> dict
     unets = census.column("unets", index).astype(float)
     ensemble = np.linalg.norm(unets, axis=1)
     own = np.maximum(census.column("error_sd", index).astype(float) ** 2 - ensemble**2, 0)
-    bias = np.maximum(np.abs(census.column("error_mean", index), dtype=float), power * validation.segmentation_u_rel)
+    validated = np.hypot(validation.segmentation_u_rel, census.measured_whole * validation.whole_outline_u_rel)
+    bias = np.maximum(np.abs(census.column("error_mean", index), dtype=float), power * validated)
     budgets: dict[Term, np.ndarray] = {"segmentation": np.sqrt(own + bias**2)}
     if unets.shape[1] > 1:
         budgets["ensemble"] = ensemble
@@ -49,11 +51,11 @@ def particle_density(
     image: SampleImage, particle_id: int, measurand: Measurand, method: Method, pack: Pack
 ) -> ParticleDensity:
     """WGMprop's distribution for the blur, moved by the learned mean error and widened by the other terms."""
-    table, index = image.table, MEASURANDS.index(measurand)
+    census, index = Census([image], method), MEASURANDS.index(measurand)
+    (table,) = census.tables
     if particle_id not in table.ids:
         raise KeyError(particle_id)
     row = int(np.searchsorted(table.ids, particle_id))
-    census = Census([image], method)
     value = float(census.values[row, index])
     estimate = partial(ParticleDensity, value=value, measurand=measurand, unit=UNITS[measurand])
     if not table.has_evidence[row]:

@@ -20,7 +20,7 @@ def precision(census: Census, median: Evaluation) -> Precision | None:
     if value is None or u is None or interval is None:
         return None
     wanted, reached = census.method.wanted_precision_rel, (interval[1] - interval[0]) / (2 * value)
-    floor, images = Z_95 * median.lasting_u / value, int(np.count_nonzero(census.counted_by_image))
+    floor, images = Z_95 * median.lasting_u / value, len(census.used_images)
     # More images shrink the passing terms, and Student's factor with them.
     passing_u = np.sqrt(max(u**2 - median.lasting_u**2, 0)) / value
     passing = np.minimum(np.sqrt(max(reached**2 - floor**2, 0)), factor_for_fields(images * _GROWTHS) * passing_u)

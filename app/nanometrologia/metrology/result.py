@@ -1,6 +1,7 @@
 """A sample's result: a pure function of its particles and the method, each part computed when first asked for."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from math import isnan
 from typing import Any
@@ -12,9 +13,10 @@ from nanometrologia.metrology import listing, tally
 from nanometrologia.metrology.budget import Budget, Evaluation, is_seen
 from nanometrologia.metrology.caveats import caveats
 from nanometrologia.metrology.charts import Charts
-from nanometrologia.metrology.counting import Census, SampleImage
+from nanometrologia.metrology.counting import Census
 from nanometrologia.metrology.distribution import has_statistics
 from nanometrologia.metrology.fits import fit_families
+from nanometrologia.metrology.images import SampleImage, packs_of
 from nanometrologia.metrology.measurands import LABELS, Measurand
 from nanometrologia.metrology.method import Method, Pack, PackInfo, Statistic, Weighting
 from nanometrologia.metrology.precision import precision
@@ -36,9 +38,11 @@ from nanometrologia.metrology.verdicts import Judge
 _OF_EACH_MEASURAND: tuple[Statistic, ...] = ("d10", "d50", "d90", "mean", "sd")
 
 
-def evaluate(images: Iterable[SampleImage], method: Method, pack: Pack) -> "Result":
-    """The order of the images does not matter, and there may be none."""
-    return Result(list(images), method, PackInfo(name=pack.name, checksum=pack.checksum, validation=pack.validation))
+def evaluate(images: Iterable[SampleImage], method: Method, pack: Pack | None = None) -> "Result":
+    """The order of the images does not matter, and there may be none. `pack` analysed those that name no other."""
+    usual = [PackInfo(name=pack.name, checksum=pack.checksum, validation=pack.validation)] if pack else []
+    images = [image if image.pack else replace(image, pack=usual[0]) for image in images]
+    return Result(images, method, PackInfo.joined(packs_of(images) or usual))
 
 
 class Result:
@@ -111,7 +115,11 @@ class Result:
             verdicts=Judge(census, self.estimate).verdicts(),
             caveats=list(caveats(census)),
             provenance=Provenance(
-                version=__version__, model=self.pack, method=self.method, images=tally.image_records(census)
+                version=__version__,
+                model=self.pack,
+                models=packs_of(self.images) or [self.pack],
+                method=self.method,
+                images=tally.image_records(census),
             ),
         )
 
@@ -131,8 +139,8 @@ class Result:
         chosen = slice(None) if indices is None else np.asarray(indices, int)
         arrays = {**self.particle_columns, "image_key": self.particle_image_keys}
         columns = {name: array[chosen].tolist() for name, array in arrays.items()}
-        for name in LABELS:
-            columns[f"u_{name}"] = [None if isnan(u) else u for u in columns[f"u_{name}"]]
+        for name in listing.MAYBE_UNKNOWN:
+            columns[name] = [None if isnan(value) else value for value in columns[name]]
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def chart(self, name: ChartName, measurand: Measurand = "feret_min_nm", weighting: Weighting = "number") -> Chart:

@@ -67,7 +67,7 @@ def _expected_moves(census: Census) -> tuple[np.ndarray, np.ndarray]:
     The unit is one particle added or removed. That is worth the mean gap between two particles, 1.13 standard
     deviations, where an outline's normal error is worth 0.8 times its own.
     """
-    p, rows = census.p_fully_imaged, census.counted
+    p, rows = census.p_countable, census.counted
     spread = Distribution(census.values[rows, FERET_MIN], census.weights[rows]).log_sd if rows.size else 0
     errors = np.hypot(census.column("error_mean", FERET_MIN), census.column("error_sd", FERET_MIN))
     of_outline = p * errors * ~census.column("edited") / (np.sqrt(2) * max(spread, _LEAST_LOG_SD))
@@ -76,7 +76,7 @@ def _expected_moves(census: Census) -> tuple[np.ndarray, np.ndarray]:
 
 def _decisions_left(census: Census, waiting: np.ndarray, reviewable_share: float) -> int:
     """Until the doubt about the classes still waiting is negligible beside the median's uncertainty."""
-    doubts = census.edge_weights[waiting] ** 2 * share_variance(census.p_fully_imaged[waiting])
+    doubts = census.edge_weights[waiting] ** 2 * share_variance(census.p_countable[waiting])
     remaining = reviewable_share**2 * np.cumsum(doubts[::-1]) / max(doubts.sum(), 1e-12)
     return int((remaining > NEGLIGIBLE_SHARE**2 * (1 - reviewable_share**2 + remaining)).sum())
 

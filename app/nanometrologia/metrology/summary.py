@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from nanometrologia.metrology.measurands import Measurand
 from nanometrologia.metrology.messages import Message
 from nanometrologia.metrology.method import CountingRule, Method, PackInfo, Weighting
-from nanometrologia.particles import ParticleClass
+from nanometrologia.particles import ParticleClass, Unlikeness
 
 Term = Literal[
     "sampling", "ensemble", "blur", "segmentation", "selection", "calibration", "edge_position", "preparation"
@@ -99,18 +99,20 @@ class Counts(_Shape):
 
     images: int
     images_excluded: int
+    images_held_out: int = Field(description="Unlike the training data, and neither accepted nor excluded.")
     detected: int
     excluded: dict[str, int] = Field(description="Particles of weight 0, under the first reason that applies.")
     counted: int = Field(description="Particles with a weight above 0.")
     counted_equivalent: float = Field(description="The sum of their weights before the edge correction.")
     effective: float = Field(description="The number of equally weighted particles that would be as precise.")
     under_10_px: int = Field(description="Counted particles with a minimum Feret diameter under 10 px.")
+    silica: int = Field(description="Uncut particles that look like silica, whether the method counts them or not.")
     edited: int
     by_class: dict[ParticleClass, int] = Field(description="Of all detected particles.")
 
 
 class RuleResult(_Shape):
-    """The minimum Feret diameter, in nm, under one counting rule."""
+    """The minimum Feret diameter, in nm, under one counting rule. Null with too few particles or whole outlines."""
 
     rule: CountingRule
     label: str
@@ -151,13 +153,19 @@ class ImageRecord(_Shape):
     area: tuple[int, int, int, int] = Field(description="Left, top, right and bottom of the analysed area, in pixels.")
     excluded: bool
     excluded_regions: int
+    unlike: Unlikeness | None = Field(description="Why it is unlike the images that the model learned from.")
+    accepted: bool = Field(description="Whether a person let it count all the same.")
+    held_out: bool = Field(description="Whether it stays out of the result until a person accepts it.")
+    model: str = Field(description="The name of the pack that analysed it.")
+    model_checksum: str
     detected: int
     counted: int
 
 
 class Provenance(_Shape):
     version: str
-    model: PackInfo
+    model: PackInfo = Field(description="Several packs are joined by ' + ', and each term is their largest.")
+    models: list[PackInfo] = Field(description="Each pack that analysed an image.")
     method: Method
     images: list[ImageRecord]
 

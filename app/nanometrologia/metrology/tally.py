@@ -15,12 +15,14 @@ def counts(census: Census) -> Counts:
     return Counts(
         images=len(census.images),
         images_excluded=sum(image.excluded for image in census.images),
+        images_held_out=sum(image.held_out for image in census.images),
         detected=len(census.weights),
         excluded={status: n for status, n in zip(STATUS_LABELS, by_status, strict=True) if status != "counted"},
         counted=census.counted.size,
-        counted_equivalent=census.worth_under(census.method.counting_rule)[census.counted].sum(),
+        counted_equivalent=census.worth[census.counted].sum(),
         effective=effective_count(census.weights),
         under_10_px=int(census.under_10_px[census.counted].sum()),
+        silica=int((census.in_view & census.looks_like_silica).sum()),
         edited=int(census.column("edited").sum()),
         by_class=dict(zip(CLASSES, np.bincount(census.classes, minlength=len(CLASSES)).tolist(), strict=True)),
     )
@@ -29,14 +31,13 @@ def counts(census: Census) -> Counts:
 def rule_results(census: Census) -> list[RuleResult]:
     results = []
     for rule, label in RULE_LABELS.items():
-        weights, figures = census.weights_under(rule), {}
-        kept = weights > 0
-        if has_statistics(weights):
-            distribution = Distribution(census.values[kept, FERET_MIN], weights[kept])
+        other, figures = census.under(rule), {}
+        chosen, rows = other is census, other.counted
+        if has_statistics(other.weights) and (chosen or other.has_enough_wholes):
+            distribution = Distribution(other.values[rows, FERET_MIN], other.weights[rows])
             figures = {str(name): distribution.quantile(share) for name, share in QUANTILES.items()}
             figures["fraction_below_100nm"] = distribution.share_up_to(NANO_LIMIT_NM)
-        chosen = rule == census.method.counting_rule
-        results.append(RuleResult(rule=rule, label=label, chosen=chosen, counted=int(kept.sum()), **figures))
+        results.append(RuleResult(rule=rule, label=label, chosen=chosen, counted=rows.size, **figures))
     return results
 
 
@@ -51,6 +52,11 @@ def image_records(census: Census) -> list[ImageRecord]:
             area=image.frame,
             excluded=image.excluded,
             excluded_regions=len(image.excluded_regions),
+            unlike=image.unlike,
+            accepted=image.accepted,
+            held_out=image.held_out,
+            model=image.pack.name if image.pack else "",
+            model_checksum=image.pack.checksum if image.pack else "",
             detected=len(image.table),
             counted=counted,
         )

@@ -82,25 +82,25 @@ class Judge:
     def _doubts(self) -> list[Message]:
         """Why no interval can be trusted to decide."""
         census, doubts = self._census, []
-        found, needed = int(census.p_fully_imaged[census.counted].sum() + 1e-6), census.method.minimum_particles
+        found, needed = int(census.p_countable[census.counted].sum() + 1e-6), census.method.minimum_particles
         if found < needed:
             doubts.append(message("too_few_particles", found=found, needed=needed))
         if (share := census.share_of(census.under_10_px)) > MOST_UNDER_10_PX:
             doubts.append(message("near_resolution_limit", percent=100 * share))
         if not is_seen(census):
             doubts.append(message("uncertainty_incomplete", missing=int((~census.has_evidence[census.counted]).sum())))
+        if not census.has_enough_wholes:
+            doubts.append(message("no_whole_outlines", count=int(np.count_nonzero(census.waiting_for_whole))))
         return doubts
 
     @cached_property
     def _regulatory_doubts(self) -> list[Message]:
         """The regulations are about all the particles, down to the nanoscale."""
         census, doubts = self._census, []
-        pixel_nm = max(
-            (census.images[index].coarser_nm for index in np.flatnonzero(census.counted_by_image)), default=0
-        )
+        pixel_nm = max((image.coarser_nm for image in census.used_images), default=0)
         if pixel_nm * RESOLUTION_LIMIT_PX > NANO_LIMIT_NM * (1 + 1e-9):
             doubts.append(message("limit_unresolved", pixel_size_nm=float(pixel_nm)))
-        weights = census.worth_under(census.method.counting_rule) * census.edge_weights * census.in_view
+        weights = census.worth * census.edge_weights * census.in_view * census.of_material
         if (outside := weights[~census.in_range].sum()) > MOST_OUTSIDE_RANGE * weights.sum():
             doubts.append(message("size_range_too_narrow", percent=float(100 * outside / weights.sum())))
         return doubts

@@ -66,6 +66,7 @@ def _content(sample: MeasuredSample, words: Words) -> dict[str, Any]:
         "headline": results.headline(),
         "main_verdict": verdict(summary.headline.verdict),
         "verdicts": [verdict(one) for one in summary.verdicts],
+        "alerts": records.alerts(),
         "gaps": records.gaps(),
         "sizes": results.statistics(_MAIN_SIZES),
         "others": results.other_statistics(name for name in LABELS if name not in _MAIN_SIZES),
@@ -83,21 +84,21 @@ def _content(sample: MeasuredSample, words: Words) -> dict[str, Any]:
         "sources": [(words(f"terms.{term}"), text) for term, text in words.section("term_sources").items()],
         "method": records.method(),
         "provenance": records.provenance(),
-        "model_checksum": summary.provenance.model.checksum,
+        "model_checksums": [pack.checksum for pack in summary.provenance.models],
         "checksums": [(image.name, image.checksum) for image in sample.images_by_name],
     }
 
 
 def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, Any]:
     columns = 1 if len(sample.images) <= _FULL_WIDTH_UP_TO else 2
-    excluded = {record.name for record in sample.result.summary.provenance.images if record.excluded}
-    images = sample.images_by_name
+    images, records = sample.images_by_name, Records(sample, words)
     count = min(len(images), _MOST_PICTURES)
     shown = [(place + 1, images[place]) for place in (step * len(images) // count for step in range(count))]
     pictures = [
         {
             **_picture(sample, image, folder / f"{number}.jpg", max_side=1800 // columns),
-            "caption": f"{number}. {image.name}" + (f" ({words('record.excluded')})" if image.name in excluded else ""),
+            "caption": f"{number}. {image.name}",
+            "mark": records.mark(image),
         }
         for number, image in shown
     ]
@@ -107,7 +108,7 @@ def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, An
 
 
 def _picture(sample: MeasuredSample, image: MeasuredImage, path: Path, max_side: int) -> dict[str, Any]:
-    picture = draw_outlines(image.micrograph(), image.particles, sample.excluded_regions(image), max_side)
+    picture = draw_outlines(image.micrograph(), image.particles, sample.as_counted(image).excluded_regions, max_side)
     # Without full-resolution colour, JPEG washes out lines of one pixel.
     Image.fromarray(picture).save(path, quality=72, subsampling=0)
     width_nm, height_nm = image.width * image.scale.x_nm, image.height * image.scale.y_nm

@@ -13,6 +13,8 @@ from nanometrologia.micrograph import INSTRUMENT_FIELDS
 Facts = list[tuple[str, str]]
 
 _MOST_VALUES = 6
+ON_PAGE_ONE = ("unlike_held_out", "unlike_accepted", "silica_seen", "silica_left_out", "silica_unknown")
+"""The caveats that change what the headline means."""
 _QUANTITIES = ("voltage", "working_distance", "magnification")
 
 
@@ -21,6 +23,7 @@ class Records:
         self._sample, self._words = sample, words
         self._summary = sample.result.summary
         self._provenance = self._summary.provenance
+        self._records = {record.name: record for record in self._provenance.images}
 
     def status(self) -> str:
         if (approval := self._sample.approval) is None:
@@ -57,6 +60,7 @@ class Records:
         return self._facts(
             method_name=self._sample.method_name,
             counting_rule=words(f"counting_rules.{method.counting_rule}"),
+            tio2_only=words("record.only_tio2" if method.tio2_only else "record.all_particles"),
             size_min_nm=self._entry(method.size_min_nm, "nm", "record.none"),
             size_max_nm=self._entry(method.size_max_nm, "nm", "record.none"),
             blur_px=self._entry(method.blur_px, "px"),
@@ -68,34 +72,67 @@ class Records:
         )
 
     def provenance(self) -> Facts:
-        model, sample = self._provenance.model, self._sample
+        validation, sample = self._provenance.model.validation, self._sample
+        uses_wholes = self._provenance.method.counting_rule == "whole_outline"
         return self._facts(
             software=f"NanoMetrologIA {self._provenance.version}",
-            model=model.name,
-            segmentation_u_rel=self._entry(percent(model.validation.segmentation_u_rel), "%"),
-            selection_u_rel=self._entry(percent(model.validation.selection_u_rel), "%"),
+            model=self._models(),
+            segmentation_u_rel=self._entry(percent(validation.segmentation_u_rel), "%"),
+            selection_u_rel=self._entry(percent(validation.selection_u_rel), "%"),
+            whole_outline_u_rel=self._entry(percent(validation.whole_outline_u_rel), "%") if uses_wholes else "",
             analyst=sample.created_by or self._words("record.not_stated"),
             issued=self._words.time(sample.created_at),
             status=self.status(),
         )
 
+    def _models(self) -> str:
+        """Several packs come a line each, in the order of their checksums, with the images that they analysed."""
+        if len(packs := self._provenance.models) == 1:
+            return packs[0].name
+        numbers = defaultdict(list)
+        for number, image in enumerate(self._sample.images_by_name, 1):
+            numbers[self._records[image.name].model_checksum].append(str(number))
+        return "\n".join(
+            self._words("record.of_images", name=pack.name, numbers=", ".join(numbers[pack.checksum])) for pack in packs
+        )
+
+    def mark(self, image: MeasuredImage) -> str:
+        """For an image that is excluded or unlike the training data."""
+        words, record = self._words, self._records[image.name]
+        if record.unlike is None:
+            return words("record.excluded") if record.excluded else ""
+        if record.excluded or record.held_out:
+            state = words("record.excluded" if record.excluded else "record.held_out")
+        else:
+            state = (
+                words("record.accepted_by", name=image.accepted_by) if image.accepted_by else words("record.accepted")
+            )
+        return words("record.unlike", state=state, reason=words(f"unlikeness.{record.unlike}"))
+
+    def unlike_images(self) -> list[str]:
+        return [
+            self._words("record.marked", name=image.name, mark=self.mark(image))
+            for image in self._sample.images_by_name
+            if self._records[image.name].unlike
+        ]
+
     def images(self) -> Table:
         words = self._words
-        records = {record.name: record for record in self._provenance.images}
         medians = {row["image"]: row for row in self._sample.result.chart("images").rows()}
         rows = []
         for number, image in enumerate(self._sample.images_by_name, 1):
-            record, median = records[image.name], medians.get(image.name, {})
+            record, median = self._records[image.name], medians.get(image.name, {})
             size_nm, low, high = (cast(float | None, median.get(name)) for name in ("median", "low", "high"))
             u_nm = None if low is None or high is None else (high - low) / 4
+            absent = "record.excluded" if record.excluded else "record.held_out" if record.held_out else ""
             rows.append(
                 [
                     str(number),
-                    image.name,
+                    image.name + (" †" if record.unlike else ""),
                     image.instrument.get("date", UNKNOWN),
                     self.pixel_size(image),
                     str(record.detected),
-                    words("record.excluded") if record.excluded else str(record.counted),
+                    words(absent) if absent else str(record.counted),
                     ("* " if median.get("odd") else "") + words.rounded(size_nm, u_nm),
                 ]
             )
@@ -121,6 +158,9 @@ class Records:
         names = words.section("edits")
         return sentences, [(names.get(kind, kind), str(count)) for kind, count in edits.by_kind.items()]
 
+    def alerts(self) -> list[str]:
+        return [self._words.message(caveat) for caveat in self._summary.caveats if caveat.code in ON_PAGE_ONE]
+
     def gaps(self) -> list[str]:
         """What is missing from the result, for page one."""
         words, left_out = self._words, len(self._sample.left_out)
@@ -128,7 +168,7 @@ class Records:
         return [words("record.left_out_count", count=left_out), *terms] if left_out else terms
 
     def caveats(self) -> list[str]:
-        """The result's own, then the files left out, then what the readers noted, once for all the images it fits."""
+        """The result's own, the unlike images, the files left out, then each of the readers' notes once."""
         words, noted = self._words, defaultdict(list)
         for number, image in enumerate(self._sample.images_by_name, 1):
             for note in image.notes:
@@ -137,6 +177,7 @@ class Records:
             *map(words.message, self._summary.caveats),
             words("record.scope"),
             *([words("record.imported_caveat")] if any(image.imported_from for image in self._sample.images) else []),
+            *self.unlike_images(),
             *(words("record.left_out", name=name, reason=reason) for name, reason in self._sample.left_out),
             *(
                 words("record.noted", numbers=", ".join(numbers), note=words.phrase(note))

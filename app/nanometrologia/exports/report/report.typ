@@ -49,6 +49,7 @@
   ..data.headline.map(figure => text(7.2pt, figure.details.join(linebreak()))),
 )
 #note((data.counted, ..data.gaps, words.see_caveats).join(" "))
+#for caveat in data.alerts { par(text(fill: alert, caveat)) }
 #v(1mm)
 #verdict(data.main_verdict, 13pt)
 #if data.has_result [
@@ -105,7 +106,7 @@
       block(above: 4pt, grid(
         columns: (1fr, auto, auto),
         column-gutter: 4pt,
-        picture.caption,
+        picture.caption + if picture.mark != "" [ \ #text(fill: alert, picture.mark)],
         picture.bar_label,
         pad(top: 1.5pt, rect(width: width * picture.bar, height: 2.5pt, fill: black)),
       ))
@@ -136,7 +137,7 @@
 == #words.record
 #block(breakable: false, facts((
   ..data.provenance,
-  (words.model_checksum, text(7pt, font: "DejaVu Sans Mono", data.model_checksum)),
+  (words.model_checksum, text(7pt, font: "DejaVu Sans Mono", data.model_checksums.join("\n"))),
 )))
 #if data.checksums.len() > 0 [
   == #words.checksums

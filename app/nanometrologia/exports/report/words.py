@@ -7,7 +7,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from nanometrologia.metrology import LABELS, MESSAGES, STATUS_LABELS, Message, Sentences, round_to_uncertainty
+from nanometrologia.metrology import (
+    LABELS,
+    MESSAGES,
+    STATUS_LABELS,
+    UNLIKENESS_LABELS,
+    Message,
+    Sentences,
+    round_to_uncertainty,
+)
 
 Language = Literal["en", "fr"]
 
@@ -22,7 +30,12 @@ _NUMBER = re.compile(r"[\d. ×]+")
 def vocabulary(language: Language) -> dict[str, dict[str, Any]]:
     sections = tomllib.loads((Path(__file__).parent / f"{language}.toml").read_text("utf-8"))
     if language == "en":  # metrology has these already
-        sections |= {"measurands": LABELS, "statuses": STATUS_LABELS, "messages": MESSAGES}
+        sections |= {
+            "measurands": LABELS,
+            "statuses": STATUS_LABELS,
+            "unlikeness": UNLIKENESS_LABELS,
+            "messages": MESSAGES,
+        }
     return sections
 
 
