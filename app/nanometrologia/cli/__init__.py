@@ -5,6 +5,8 @@ import sys
 import typer
 
 from nanometrologia.cli.backup import backup, restore
+from nanometrologia.cli.evaluate import evaluate
+from nanometrologia.cli.finetune import finetune
 from nanometrologia.cli.inspect import inspect
 from nanometrologia.cli.measure import measure
 from nanometrologia.cli.serve import serve
@@ -27,6 +29,8 @@ app.command()(measure)
 app.command()(serve)
 app.command()(inspect)
 app.command()(simulate)
+app.command()(evaluate)
+app.command()(finetune)
 app.command()(train)
 app.command()(worker)
 app.command()(backup)

@@ -1,12 +1,10 @@
 """`nanometrologia train`."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.resources import resource_dir
 
 
@@ -17,8 +15,9 @@ def train(
     work: Annotated[Path, typer.Option(file_okay=False, help="Folder for scenes and checkpoints.")] = Path("runs"),
 ) -> None:
     """Train a model pack from a recipe. Run it again to resume."""
-    if not all(find_spec(name) for name in ("torchvision", "segmentation_models_pytorch", "timm", "onnx")):
-        raise NanoMetrologIAError('Training needs the `train` extra. In the checkout, run: pip install ".[train]"')
+    from nanometrologia.training.extra import require_train_extra
+
+    require_train_extra()
     from nanometrologia.training.build import PackBuilder
     from nanometrologia.training.recipe import read_recipe
 

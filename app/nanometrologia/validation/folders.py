@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.exports.names import stem
-from nanometrologia.measuring.files import Intake, distinct_names
+from nanometrologia.measuring.files import Intake, distinct_names, read_ahead
 from nanometrologia.measuring.imports import Imports
 from nanometrologia.measuring.options import AnyPath
 from nanometrologia.micrograph import Micrograph
@@ -38,8 +38,8 @@ def read_labelled(folder: AnyPath, annotations: AnyPath | None = None) -> list[L
     else:
         imports = Imports(Path(annotations).expanduser() if annotations else _annotations_in(folder), files)
         label, files = partial(_from_imports, imports), imports.images
-    for path, name in zip(files, distinct_names(files), strict=True):
-        for micrograph in intake.pages(path, name):
+    for path, name, read in zip(files, distinct_names(files), read_ahead(files), strict=True):
+        for micrograph in intake.pages(path, name, read):
             if not intake.is_repeat(micrograph):
                 intake.accept(micrograph)
                 try:

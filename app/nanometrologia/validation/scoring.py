@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from nanometrologia import __version__
+from nanometrologia.measuring import InvalidOption
 from nanometrologia.metrology import Method, PackInfo
 from nanometrologia.metrology.method import Pack
 from nanometrologia.particles import Particle
@@ -43,11 +44,19 @@ def predict(images: Iterable[LabelledImage], pack: ModelPack, *, full_uncertaint
     return predictions
 
 
+def check_method(method: Method, images: Iterable[LabelledImage]) -> None:
+    if method.counting_rule == "whole_outline":
+        raise InvalidOption("A reference does not show hidden parts, so it cannot check the rule whole_outline.")
+    if method.size_min_nm or method.size_max_nm:
+        for image in images:
+            image.micrograph.require_scale("The method's size range needs one.")
+
+
 def score(
     images: Sequence[LabelledImage], predictions: Sequence[Sequence[Particle]], pack: Pack, method: Method | None = None
 ) -> Scored:
     """`predictions` has the particles of each image. No network runs."""
-    method = method or Method()
+    check_method(method := method or Method(), images)
     matchings = [match(image, particles) for image, particles in zip(images, predictions, strict=True)]
     sizes, by_class = Sizes(matchings, method, pack), detection.by_class(matchings)
     precisions, residuals, distributions = (

@@ -30,8 +30,6 @@ class Sizes:
         scales = [micrograph.scale for micrograph in micrographs if micrograph.scale]
         self.unit = "nm" if len(scales) == len(micrographs) else "px"
         if self.unit == "px":
-            for micrograph in micrographs if method.size_min_nm or method.size_max_nm else ():
-                micrograph.require_scale("The method's size range needs one.")
             scales = [_PIXEL] * len(micrographs)
 
         def columns(particles: Sequence[Sequence[Particle]], method: Method) -> dict[str, np.ndarray]:
