@@ -54,7 +54,7 @@ class Client:
     ) -> int:
         """Make a sample of files or folders, wait for its analysis, and return its id.
 
-        Each file that is left out of the result gives a warning. `fields` are as for `create_sample`.
+        Each file that is left or held out of the result gives a warning. `fields` are as for `create_sample`.
         """
         files = _image_files(paths)
         default_name = files[0].name if len(files) == 1 else files[0].resolve().parent.name
@@ -63,6 +63,12 @@ class Client:
         self.wait(sample_id)
         for left_out in self.summary(sample_id)["sample"]["left_out"]:
             warnings.warn(left_out["reason"], stacklevel=2)
+        for image in self.images(sample_id):
+            if image["held_out"]:
+                advice = "Look at its outlines, and `accept` it if they are right."
+                warnings.warn(
+                    f"{image['name']} is held out of the result. {image['unlike_reason']}. {advice}", stacklevel=2
+                )
         return sample_id
 
     def create_sample(self, name: str, **fields: Any) -> int:
@@ -107,6 +113,10 @@ class Client:
 
     def images(self, sample_id: int) -> list[dict[str, Any]]:
         return self.request("GET", f"/samples/{sample_id}/images")
+
+    def accept(self, image_id: int) -> None:
+        """Let an image that is unlike the training data count."""
+        self.request("PUT", f"/images/{image_id}/accepted")
 
     def particles(self, sample_id: int, **filters: Any) -> list[dict[str, Any]]:
         """The rows of particles.csv, which `pandas.DataFrame` takes. A filter is, for example, `counted=True`."""

@@ -1,6 +1,8 @@
 """The application in this process, with no worker: a test runs the jobs itself, or publishes known particles."""
 
 import io
+import json
+import shutil
 from contextlib import closing, contextmanager
 from itertools import count
 
@@ -8,9 +10,10 @@ import numpy as np
 import tifffile
 from fastapi.testclient import TestClient
 
-from nanometrologia.lab import accounts, images, passes
+from nanometrologia.lab import accounts, images, packs, passes
 from nanometrologia.lab.installation import Lab
 from nanometrologia.particles import BLUR_WIDTHS_PX, CLASSES, MEASURANDS, Evidence, Particle
+from nanometrologia.resources import resource_dir
 from nanometrologia.settings import Settings
 from nanometrologia.simulation import Powder, SceneSettings, simulate
 from nanometrologia.web.app import create_app
@@ -59,10 +62,20 @@ def refusal(response, status, code=None):
     return response.json()["error"]["message"]
 
 
-def publish(lab, image_id, particles):
+def publish(lab, image_id, particles, unlike=None):
     with lab.session() as db:
         image = images.find(db, image_id)
-        passes.publish(db, image, image.run, particles, lab.pack())
+        passes.publish(db, image, image.run, particles, packs.for_new_analyses(db), unlike)
+
+
+def other_pack(folder, name="other", error_scale=3.0):
+    """The shipped networks under another name, with other errors that tell their particles apart."""
+    shutil.copytree(resource_dir("models"), folder)
+    manifest = json.loads((folder / "manifest.json").read_text("utf-8"))
+    manifest["name"], manifest["scores"] = name, {"finetune": {"held_out": ["b.tif"]}}
+    manifest["settings"]["error_scale"] *= error_scale
+    (folder / "manifest.json").write_text(json.dumps(manifest), "utf-8")
+    return folder
 
 
 @contextmanager

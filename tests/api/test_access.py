@@ -19,7 +19,7 @@ NEEDS = {
     "GET /(sign-in|invitation|health|ready|fonts/cjk.ttf|api/v1/openapi.json)": None,
     "POST /api/v1/(sign-in|invitation|invitation/accept)": None,
     r"\w+ (/api/v1)?/(users.*|audit)": "admin",
-    "POST .*/approvals": "approver",
+    "POST .*/approvals|(PUT|DELETE) /api/v1/packs/.*": "approver",
     r"\w+ /api/v1/(account/.*|sign-out)": "viewer",
     "GET .*": "viewer",
     ".*": "analyst",
@@ -121,6 +121,7 @@ def test_a_sub_path_works_whether_or_not_the_proxy_passes_it_on(bench, prefix):
         signed_in = client.get(prefix + link(app), follow_redirects=False)
         assert signed_in.headers["location"] == "/sem/"
         assert {"Path=/sem/", "Secure"} <= set(signed_in.headers["set-cookie"].split("; "))
-        assert 'href="/sem/static/css/base.css"' in client.get(f"{prefix}/").text
-        assert client.get(f"{prefix}/static/css/base.css").status_code == 200
+        (style,) = re.findall(r'href="/sem(/static-\w+/css/base.css)"', client.get(f"{prefix}/").text)
+        assert "immutable" in client.get(prefix + style).raise_for_status().headers["cache-control"]
+        assert client.get(f"{prefix}{style}.missing").headers["cache-control"] == "no-store"
         refusal(client.get(f"{prefix}/api/v1/samples/999999"), 404, "not_found")

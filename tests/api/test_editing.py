@@ -1,11 +1,12 @@
 """Edits of squares, whose sizes follow from geometry. Particle n has a side of 10 + n px."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import shapely
-from tests.api.bench import PIXEL_NM, Bench, publish, refusal, scene, square, squares, tiff
+from tests.api.bench import PIXEL_NM, Bench, noise, publish, refusal, scene, square, squares, tiff
 
 EDITS = {
     "draw": {"outline": square(40, 40, 15)},
@@ -16,6 +17,7 @@ EDITS = {
     "delete": {"particle_ids": [1, 2]},
     "set_class": {"particle_ids": [3], "particle_class": "masked"},
     "set_score": {"particle_ids": [3], "score": 0.25},
+    "set_material": {"particle_ids": [3], "material": "silica"},
     "exclude_region": {"outline": square(0, 0, 45)},
     "exclude_image": {},
 }
@@ -190,3 +192,19 @@ def test_a_new_analysis_keeps_edits_unless_told_and_then_undo_brings_them_back(b
     assert list(bench.particles(image)) == list(range(1, 25))
     bench.post(f"/images/{image}/undo")
     assert bench.particles(image) == kept
+
+
+def test_a_persons_word_on_silica_overrides_the_models_and_a_hidden_particle_comes_with_its_whole_outline(bench):
+    (image,) = bench.upload(bench.sample(method={"tio2_only": True}), ("a.tif", tiff(noise())))
+    first, second, *rest = squares()
+    whole = np.array(square(-5, 10, 26), float)
+    first = replace(first, evidence=replace(first.evidence, whole_outline=whole))
+    publish(bench.lab, image := image["id"], [first, replace(second, p_silica=0.9), *rest])
+    assert [bench.particles(image)[key]["status"] for key in (2, 3)] == ["silica", "counted"]
+    bench.edit(image, "set_material", particle_ids=[2], material="tio2")
+    assert bench.edit(image, "set_material", particle_ids=[3], material="silica")["particles"][0]["excluded"]
+    assert [bench.particles(image)[key]["status"] for key in (2, 3)] == ["counted", "silica"]
+
+    assert bench.get(f"/images/{image}/outlines")["particles"][0]["whole_xy"] is None
+    (masked,) = bench.edit(image, "set_class", particle_ids=[1], particle_class="masked")["particles"]
+    assert masked["whole_xy"] == whole.ravel().tolist()

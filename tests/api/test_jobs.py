@@ -41,7 +41,7 @@ def test_the_second_pass_moves_no_outline_and_overrides_no_edit(bench, queued):
 def test_another_model_pack_between_the_passes_starts_the_analysis_again(bench, queued, monkeypatch):
     publish(bench.lab, image := queued[1], [replace(squares()[0], evidence=None)])
     other = replace(bench.lab.pack(), checksum="another")
-    monkeypatch.setattr(bench.lab, "pack", lambda: other)
+    monkeypatch.setattr(bench.lab, "pack", lambda folder=None: other)
     bench.run_pass("uncertainty", image)
     assert status(bench, image) == "queued"
 
@@ -84,7 +84,7 @@ def test_an_image_that_keeps_ending_its_worker_fails_alone(bench, end, times, ou
         with bench.lab.session() as db:
             images.find(db, image["id"]).worker = "doomed"
             roster.beat(db, "doomed")
-            assert "doomed" in roster.listed(db) - roster.silent(db)
+            assert "doomed" in roster.alive(db)
             roster.strike(db, "doomed", end)
             assert "doomed" not in roster.listed(db)
     assert (status(bench, image["id"]), status(bench, other["id"])) == (outcome, "queued")

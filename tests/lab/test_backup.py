@@ -4,20 +4,23 @@ import zipfile
 
 import pytest
 from fastapi.testclient import TestClient
-from tests.api.bench import Bench, application, noise, tiff
+from tests.api.bench import Bench, application, noise, other_pack, square, tiff
 from tests.served import environment
 from typer.testing import CliRunner
 
 from nanometrologia import cli
 from nanometrologia.errors import NanoMetrologIAError
+from nanometrologia.lab import packs
 from nanometrologia.lab.backup import restore_backup, write_backup
 from nanometrologia.settings import Settings
 
 
 @pytest.fixture(scope="module")
-def source(new_place):
+def source(new_place, tmp_path_factory):
     with application(**new_place()) as app:
         bench = Bench(app, "admin")
+        with bench.lab.session() as db:
+            packs.choose(db, packs.register(db, other_pack(tmp_path_factory.mktemp("packs") / "other")).id)
         sample, image = bench.outlined(bench.sample("TiO₂ 样品"))
         bench.upload(sample, ("broken.tif", b"x"), ("a.txt", b"notes"))
         bench.edit(image, "split", particle_id=10, cut=[[165, 50], [165, 90]])
@@ -29,7 +32,7 @@ def seen(client):
     paths = ["summary.json", "audit", "images", "approvals", "report.pdf"]
     return [
         client.get(path).raise_for_status().content
-        for path in [*(f"/samples/1/{one}" for one in paths), "/images/1/original"]
+        for path in [*(f"/samples/1/{one}" for one in paths), "/images/1/original", "/packs"]
     ]
 
 
@@ -47,6 +50,7 @@ def test_a_restore_gives_the_same_installation(source, target, tmp_path, request
         client = TestClient(app, source.http.base_url, headers=source.http.headers)
         assert seen(client) == seen(source.http)
         client.post("/images/1/undo").raise_for_status()
+        assert Bench(app).edit(1, "draw", outline=square(100, 200, 20))["notice"] is None, "its pack came along"
         Bench(app).outlined()
     with pytest.raises(NanoMetrologIAError, match="not empty"):
         restore_backup(Settings(**place), backup)

@@ -20,6 +20,7 @@ from nanometrologia.lab import roster
 from nanometrologia.lab.installation import Lab
 from nanometrologia.lab.tables import Image, Output
 from nanometrologia.settings import Settings
+from nanometrologia.web.static import static_path
 
 ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text("utf-8"))["services"]
@@ -78,7 +79,7 @@ def test_a_laboratory_behind_its_proxy_outlives_a_worker_and_the_database(tmp_pa
         lab = Lab(Settings(data_dir=tmp_path / "data", database_url=url))
         wait_until(lambda: answers(browser, f"{home}/ready") == 200)
 
-        assert 'src="/sem/static/lab/sign-in.js"' in browser.get(f"{home}/").text
+        assert f'src="/sem{static_path()}/lab/sign-in.js"' in browser.get(f"{home}/").text
         signed_in = browser.post("/sign-in", json={"name": "Head", "password": PASSWORD}).raise_for_status()
         assert {"Path=/sem/", "Secure", "HttpOnly"} <= set(signed_in.headers["set-cookie"].split("; "))
         invitation = browser.post("/users/1/invitation").json()["link"]

@@ -25,4 +25,9 @@ def test_the_data_of_a_release_opens_to_the_same_records(release, tmp_path):
         assert found["median_nm"] == pytest.approx(expected["median_nm"], rel=1e-9)
         report = client.get("/samples/1/report.pdf").content
         assert hashlib.sha256(report).hexdigest() == expected["exact"]["files"]["report.en.pdf"]
+        for image in client.get("/samples/1/images").json():
+            assert bool(image["model_checksum"]) == image["has_outlines"]
+        archive = client.get("/samples/1/archive.zip").content
+        copy = client.post("/samples/import", files={"file": ("a.zip", archive)}).raise_for_status().json()["id"]
+        assert client.get(f"/samples/{copy}/headline").json()["d50"]["value"] == pytest.approx(found["median_nm"])
         assert client.post("/images/1/redo").json()["removed"] == [2]

@@ -7,7 +7,7 @@ from typing import Literal
 import sqlalchemy as sql
 
 from nanometrologia import exports
-from nanometrologia.lab import audit, images, samples
+from nanometrologia.lab import audit, images, packs, samples
 from nanometrologia.lab.errors import NotFound
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.packing import pack_outlines
@@ -81,11 +81,24 @@ def import_outlines(db: Db, image: Image, file_name: str, data: bytes) -> None:
 def retry(db: Db, sample: Sample) -> None:
     samples.lock(db, sample.id)
     stopped = [image for image in images.of_sample(db, sample.id) if image.status in ("failed", "cancelled")]
-    if not stopped:
+    _start_each(db, stopped, "A retry")
+
+
+def start_with_chosen_pack(db: Db, sample: Sample, *, include_reviewed: bool) -> None:
+    """For the images that another pack analysed. A person's review is worth more than any pack's new outlines."""
+    samples.lock(db, sample.id)
+    others = set(db.scalars(sql.select(Image.id).where(Image.sample_id == sample.id, packs.made_by_another(db))))
+    wanted = [one for one in images.of_sample(db, sample.id) if one.id in others]
+    _start_each(db, [one for one in wanted if include_reviewed or not one.reviewed_by], "With the chosen pack")
+
+
+def _start_each(db: Db, wanted: Sequence[Image], why: str) -> None:
+    """Call under the lock."""
+    if not wanted:
         db.rollback()
-    for image in stopped:
+    for image in wanted:
         enqueue(db, image)
-        audit.record(db, "analysis_requested", "A retry", image)
+        audit.record(db, "analysis_requested", why, image)
     db.commit()
 
 

@@ -13,14 +13,14 @@ import sqlalchemy as sql
 from sqlalchemy.exc import DatabaseError
 
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import audit, database
+from nanometrologia.lab import audit, database, packs
 from nanometrologia.lab.errors import Conflict, Invalid
 from nanometrologia.lab.installation import Lab
-from nanometrologia.lab.tables import Approval, Image, Row, SignInAttempt, Worker
+from nanometrologia.lab.tables import Approval, Image, Pack, Row, SignInAttempt, Worker
 from nanometrologia.settings import Settings
 
-StoredFile = tuple[int, str]
-"""A sample's id and a checksum."""
+StoredFile = tuple[Path, str]
+"""Its place in the data folder, and its checksum."""
 Track = Callable[[Sequence[StoredFile]], Iterable[StoredFile]]
 
 _TABLES = [table for table in Row.metadata.sorted_tables if table not in (Worker.__table__, SignInAttempt.__table__)]
@@ -51,17 +51,17 @@ def _write(lab: Lab, folder: Path, path: Path, track: Track) -> int:
     copy = _sqlite_in(folder)
     with database.snapshot(lab.engine) as source, copy.begin() as target:
         _copy_rows(source, target)
-        files = _files(target)
+        files = _files(lab, target)
     copy.dispose()
     path.touch(0o600)
     with path.open("wb") as out:
         with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             archive.write(folder / database.SQLITE_FILE, database.SQLITE_FILE)
-            for sample_id, checksum in track(files):
-                with (stored := lab.originals.path(sample_id, checksum)).open("rb") as file:
+            for stored, checksum in track(files):
+                with stored.open("rb") as file:
                     if hashlib.file_digest(file, "sha256").hexdigest() != checksum:
                         raise Invalid(f"No backup was made: {stored} is damaged. Take it from an earlier backup.")
-                archive.write(stored, _member(sample_id, checksum), zipfile.ZIP_STORED)
+                archive.write(stored, _member(lab, stored), zipfile.ZIP_STORED)
         out.flush()
         os.fsync(out.fileno())
     return len(files)
@@ -84,11 +84,11 @@ def restore_backup(settings: Settings, path: Path, track: Track = iter) -> int:
             copy = _sqlite_in(folder)
             opened.callback(copy.dispose)
             source = opened.enter_context(copy.connect())
-            for sample_id, checksum in track(files := _files(source)):
-                with archive.open(_member(sample_id, checksum)) as stream, lab.originals.receive(stream) as received:
+            for stored, checksum in track(files := _files(lab, source)):
+                with archive.open(_member(lab, stored)) as stream, lab.originals.receive(stream) as received:
                     if received.checksum != checksum:
                         raise zipfile.BadZipFile(f"{checksum} does not match its checksum")
-                    lab.originals.keep(sample_id, received)
+                    lab.originals.put(stored, received)
         except (zipfile.BadZipFile, KeyError, DatabaseError, NanoMetrologIAError) as error:
             cause = re.sub(r"\s+", " ", str(getattr(error, "orig", error))).strip("\"'.")
             raise Invalid(f"{path.name} cannot be restored, and nothing was: {cause}.") from None
@@ -112,12 +112,16 @@ def _copy_rows(source: sql.Connection, target: sql.Connection) -> None:
             target.execute(sql.insert(table), [dict(row) for row in some])
 
 
-def _files(connection: sql.Connection) -> list[StoredFile]:
+def _files(lab: Lab, connection: sql.Connection) -> list[StoredFile]:
     originals = connection.execute(sql.select(Image.sample_id, Image.checksum).where(Image.page.is_not(None))).all()
     approvals = connection.execute(sql.select(Approval.sample_id, Approval.files)).all()
     frozen = [(sample_id, checksum) for sample_id, files in approvals for checksum in files.values()]
-    return sorted({(int(sample_id), checksum) for sample_id, checksum in (*originals, *frozen)})
+    stored = {(lab.originals.path(int(sample_id), checksum), checksum) for sample_id, checksum in (*originals, *frozen)}
+    for pack_id, files in connection.execute(sql.select(Pack.id, Pack.files)):
+        folder = lab.originals.pack_folder(int(pack_id))
+        stored.update((packs.file_path(folder, name), checksum) for name, checksum in files.items())
+    return sorted(stored)
 
 
-def _member(sample_id: int, checksum: str) -> str:
-    return f"originals/{sample_id}/{checksum}"
+def _member(lab: Lab, stored: Path) -> str:
+    return stored.relative_to(lab.originals.root).as_posix()

@@ -1,13 +1,14 @@
-"""A person's word on an image's scale and analysed area."""
+"""A person's word on an image's scale, its analysed area, and whether it counts although it is unfamiliar."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from nanometrologia.lab import analyses, audit, images
-from nanometrologia.lab.errors import Invalid
+from nanometrologia.lab.errors import Conflict, Invalid
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.tables import Image, User
+from nanometrologia.metrology import UNLIKENESS_LABELS
 from nanometrologia.micrograph import Area, Scale, check_area, check_scale, parse_length_nm
 
 SHORTEST_BAR_PX = 10
@@ -81,4 +82,17 @@ def set_area(db: Db, image: Image, area: Area | None) -> None:
     audit.record(db, "area_changed", f"{_area_in_words(before)} → {_area_in_words(after)}", image)
     if after.slices != before.slices:
         analyses.replace_outlines(db, image)
+    db.commit()
+
+
+def set_accepted(db: Db, image: Image, accepted: bool) -> None:
+    """Let an image that is unlike the training data count, or hold it out again."""
+    images.lock(db, image)
+    if accepted == bool(image.accepted_by):
+        db.rollback()
+        return
+    if not image.unlike:
+        raise Conflict(f"{image.name} is not held out of the result, so there is nothing to accept.")
+    image.accepted_by = db.author if accepted else None
+    audit.record(db, "image_accepted" if accepted else "acceptance_withdrawn", UNLIKENESS_LABELS[image.unlike], image)
     db.commit()

@@ -32,7 +32,7 @@ def _pyramid(db: Db, image: Image) -> list[np.ndarray]:
     """The image in 8 bits, then halved again and again until one tile holds it."""
 
     def make(_: object) -> list[np.ndarray]:
-        levels = [display_pixels(images.micrograph_of(db, image))]
+        levels = [display_pixels(images.picture_reader(db, image)())]
         while max(levels[-1].shape) > TILE_PX:
             rows, cols = levels[-1].shape
             even = cv2.copyMakeBorder(levels[-1], 0, rows % 2, 0, cols % 2, cv2.BORDER_REPLICATE)

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sql
 from pydantic import BaseModel, Field
-from sqlalchemy.exc import OperationalError
 
 from nanometrologia import __version__
 from nanometrologia.lab import results, samples
@@ -36,19 +35,19 @@ def headline_of(db: Db, sample: Sample) -> SampleHeadline:
     except NotReady as error:
         headline = SampleHeadline(revision=sample.revision, images=0, reason=str(error))
     else:
-        figures = result.headline
+        figures, in_result = result.headline, sum(not image.held_out for image in result.images)
         headline = SampleHeadline(
-            revision=sample.revision, images=len(result.images), counted=figures.counted, verdict=figures.verdict
+            revision=sample.revision, images=in_result, counted=figures.counted, verdict=figures.verdict
         )
+        if not in_result:
+            headline.reason = "Every image is unlike the training data. Accept those whose outlines are right."
         if figures.status == "ok":
             headline.d50, headline.fraction_below_100nm = figures.median, figures.fraction_below_100nm
     older = sql.update(Sample).where(Sample.id == sample.id, Sample.headline_revision < headline.revision)
     stored = headline.model_dump(mode="json")
-    try:
-        db.execute(older.values(headline=stored, headline_revision=headline.revision, headline_release=__version__))
-        db.commit()
-    except OperationalError:  # a full disk must not stop anyone from reading
-        db.rollback()
+    db.write_if_possible(
+        older.values(headline=stored, headline_revision=headline.revision, headline_release=__version__)
+    )
     return headline
 
 

@@ -1,7 +1,8 @@
 """A sample's images: finding, decoding and deleting them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import sqlalchemy as sql
 
@@ -23,6 +24,13 @@ def lock(db: Db, image: Image) -> None:
     """`samples.lock`, for a change to this image."""
     image_id = image.id
     samples.lock(db, image.sample_id)
+    find(db, image_id)
+
+
+def hold(db: Db, image: Image) -> None:
+    """`lock`, for what does not show in the report."""
+    image_id = image.id
+    samples.hold(db, image.sample_id)
     find(db, image_id)
 
 
@@ -62,8 +70,11 @@ def micrograph_of(db: Db, image: Image) -> Micrograph:
     return db.lab.cache(_micrographs).get(image.id, (area, *image.side_files.items()), read)
 
 
-def calibrated_micrograph_of(db: Db, image: Image) -> Micrograph:
-    return apply_corrections(micrograph_of(db, image), scale=image.scale)
+def picture_reader(db: Db, image: Image) -> Callable[[], Micrograph]:
+    """For pixels that are only shown, which spares the search for lettering. Any thread may call it."""
+    path, scale = db.lab.originals.path(image.sample_id, image.checksum), image.scale
+    read = partial(read_micrographs, path, name=image.file_name, side_files={}, page=image.page, area=area_of(image))
+    return lambda: apply_corrections(read()[0], scale=scale)
 
 
 def side_contents(db: Db, sample_id: int, checksums: Mapping[str, str | None]) -> dict[str, bytes]:

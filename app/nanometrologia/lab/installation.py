@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sqlalchemy import Update
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from nanometrologia.lab import database
@@ -33,10 +36,11 @@ class Lab:
     def session(self, author: str = "command line") -> "Db":
         return Db(self, author)
 
-    def pack(self) -> "ModelPack":
+    def pack(self, folder: Path | None = None) -> "ModelPack":
+        """The installation's own, unless `folder` names another."""
         from nanometrologia.pipeline import load_pack  # the commands for accounts and backups do without it
 
-        return load_pack(self.settings.model, self.settings.threads)
+        return load_pack(folder or self.settings.model, self.settings.threads)
 
     def cache(self, kind: Callable[[], Cache[Value]]) -> Cache[Value]:
         """This installation's own cache of the kind that a module declares."""
@@ -58,3 +62,11 @@ class Db(Session):
     def __init__(self, lab: Lab, author: str) -> None:
         super().__init__(lab.engine, expire_on_commit=False)
         self.lab, self.author = lab, author
+
+    def write_if_possible(self, update: Update) -> None:
+        """For what only saves time later: a full disk must not stop anyone from reading."""
+        try:
+            self.execute(update, execution_options={"synchronize_session": False})
+            self.commit()
+        except OperationalError:
+            self.rollback()

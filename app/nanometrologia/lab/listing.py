@@ -10,7 +10,7 @@ from nanometrologia.lab import results, samples
 from nanometrologia.lab.editing.state import state_of
 from nanometrologia.lab.errors import NotReady
 from nanometrologia.lab.installation import Db
-from nanometrologia.lab.measured import measured_image, pack_of
+from nanometrologia.lab.measured import measured_image
 from nanometrologia.lab.tables import MAX_ID, Image
 from nanometrologia.metrology import (
     LABELS,
@@ -21,6 +21,7 @@ from nanometrologia.metrology import (
     Status,
     evaluate,
     particle_density,
+    whole_outline,
 )
 from nanometrologia.particles import CLASSES, ParticleClass
 
@@ -76,7 +77,7 @@ def particle_rows(result: Result, indices: np.ndarray | None = None) -> list[dic
 def image_result(db: Db, image: Image, **changes: Any) -> Result:
     """A particle's weight and uncertainties depend on its own image alone, so they are those of the sample."""
     measured = replace(measured_image(db, image), **changes)
-    return evaluate([measured], samples.method_of(image.sample), pack_of(db, [image]))
+    return evaluate([measured], samples.method_of(image.sample))
 
 
 def image_rows(db: Db, image: Image) -> list[dict[str, Any]]:
@@ -98,7 +99,10 @@ class ParticleDetails(BaseModel):
     id: int
     outline: Outline
     model_outline: Outline | None = Field(description="Null for a particle that a person made.")
-    whole_outline: Outline | None = Field(description="With the parts that neighbours hide. Null if not known.")
+    whole_outline: Outline | None = Field(description="Of a partly hidden one: with the parts that neighbours hide.")
+    whole_ecd_nm: float | None
+    whole_feret_min_nm: float | None
+    measured_whole: bool = Field(description="Whether `sizes` are those of the whole outline.")
     probabilities: dict[ParticleClass, float]
     p_silica: float = Field(description="The probability that it is a silica sphere of the matrix, and not TiO₂.")
     status: Status
@@ -112,11 +116,15 @@ def details(db: Db, image: Image, particle_id: int, measurand: Measurand) -> Par
     state = state_of(db, image)
     particle, original, result = state.particle(particle_id), state.model.get(particle_id), image_result(db, image)
     (row,) = result.particle_rows(np.flatnonzero(result.particle_columns["id"] == particle_id))
+    whole = whole_outline(particle)
     return ParticleDetails(
         id=particle_id,
         outline=particle.outline.tolist(),
         model_outline=original.outline.tolist() if original else None,
-        whole_outline=(particle.evidence and particle.evidence.whole_outline.tolist()) or None,
+        whole_outline=None if whole is None else whole.tolist(),
+        whole_ecd_nm=row["whole_ecd_nm"],
+        whole_feret_min_nm=row["whole_feret_min_nm"],
+        measured_whole=row["measured_whole"],
         probabilities=dict(zip(CLASSES, particle.probabilities.tolist(), strict=True)),
         p_silica=particle.p_silica,
         status=row["status"],

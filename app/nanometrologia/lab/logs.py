@@ -4,10 +4,21 @@ import logging
 import time
 from contextvars import ContextVar
 
+from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.settings import Settings
 
 about: ContextVar[str] = ContextVar("about", default="-")
-"""A request's ID, or a job's image."""
+"""A request's ID, or what a job works on."""
+
+log = logging.getLogger(__name__)
+
+
+def explain(error: Exception, job: str) -> str:
+    """What to tell people about a job that failed. An error that is not worded for them goes to the log."""
+    if isinstance(error, NanoMetrologIAError):
+        return str(error)
+    log.error("The job failed.", exc_info=error)
+    return f"{job} failed ({type(error).__name__}). Try it again; the server's log has the details."
 
 
 def start_logging(settings: Settings) -> None:

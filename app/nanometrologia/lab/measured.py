@@ -8,7 +8,6 @@ import sqlalchemy as sql
 from nanometrologia.lab import images
 from nanometrologia.lab.cache import Cache
 from nanometrologia.lab.editing.state import has_edits, output_of, state_of
-from nanometrologia.lab.errors import NotFound
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.packing import unpack_particles
 from nanometrologia.lab.tables import Image, Output
@@ -34,23 +33,15 @@ def stored_table(output: Output) -> ParticleTable | None:
     return ParticleTable.from_bytes(output.measured) if output.measured else None
 
 
-def pack_of(db: Db, outlined: Sequence[Image]) -> PackInfo:
-    """The pack that analysed these images. Several are all named, and each term takes its largest value."""
-    present = (Output.image_id == Image.id) & (Output.revision == Image.outlined_revision)
-    query = sql.select(Output.model_checksum, Output.model_name, Output.validation).join(Image, present)
-    rows = db.execute(query.where(Image.id.in_([image.id for image in outlined])).order_by(Output.model_checksum))
-    if not (packs := {checksum: (name, validation) for checksum, name, validation in rows}):
-        raise NotFound("The images have just been deleted.")
-    names, validations = zip(*packs.values(), strict=True)
-    largest = {term: max(validation[term] for validation in validations) for term in validations[0]}
-    return PackInfo(name=" + ".join(names), checksum=" + ".join(packs), validation=Validation(**largest))
-
-
 def unedited_table(db: Db, image: Image) -> ParticleTable:
-    output = output_of(db, image)
-    if output.measured and output.measured_aspect == pixel_aspect(image):
+    output, aspect = output_of(db, image), pixel_aspect(image)
+    if output.measured and output.measured_aspect == aspect:
         return ParticleTable.from_bytes(output.measured)
-    return measure(image, unpack_particles(output.particles))
+    table = measure(image, unpack_particles(output.particles))
+    if output.measured is None:  # an upgrade dropped it. A second pass that ends meanwhile stores a newer one.
+        still_none = sql.update(Output).where(Output.id == output.id, Output.measured.is_(None))
+        db.write_if_possible(still_none.values(measured=table.to_bytes(), measured_aspect=aspect))
+    return table
 
 
 def _tables() -> Cache[SampleImage]:
@@ -61,9 +52,10 @@ def measured_image(db: Db, image: Image) -> SampleImage:
     """The image as metrology takes it, after its edits."""
 
     def make(held: SampleImage | None) -> SampleImage:
+        output = output_of(db, image)
         if has_edits(db, image):
             state = state_of(db, image)
-            table = measure(image, state.in_order(), held.table if held else stored_table(output_of(db, image)))
+            table = measure(image, state.in_order(), held.table if held else stored_table(output))
             regions = list(state.regions.values())
         else:
             table, regions = unedited_table(db, image), []
@@ -76,7 +68,11 @@ def measured_image(db: Db, image: Image) -> SampleImage:
             key=image.id,
             excluded=image.excluded,
             excluded_regions=regions,
+            pack=PackInfo(
+                name=output.model_name, checksum=output.model_checksum, validation=Validation(**output.validation)
+            ),
         )
 
     held = db.lab.cache(_tables).get(image.id, (image.revision, pixel_aspect(image)), make)
-    return replace(held, area=images.area_of(image), scale=image.scale or IN_PIXELS)
+    area, scale = images.area_of(image), image.scale or IN_PIXELS
+    return replace(held, area=area, scale=scale, unlike=image.unlike, accepted=bool(image.accepted_by))

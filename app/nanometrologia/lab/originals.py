@@ -1,6 +1,6 @@
-"""Uploaded files and those of approved revisions, kept unaltered under their checksums.
+"""The files that are kept unaltered: uploads and approved revisions, under their checksums, and model packs.
 
-Each sample has its own folder, so deleting one can never take a file from another.
+Each sample and each pack has its own folder, so deleting one can never take a file from another.
 """
 
 import hashlib
@@ -25,12 +25,18 @@ class Received:
 
 class Originals:
     def __init__(self, data_dir: Path) -> None:
-        self._root = data_dir / "originals"
+        self.root = data_dir
         self.scratch = data_dir / "scratch"
         self.scratch.mkdir(exist_ok=True)
 
     def path(self, sample_id: int, checksum: str) -> Path:
-        return self._root / str(sample_id) / checksum
+        return self._sample_folder(sample_id) / checksum
+
+    def _sample_folder(self, sample_id: int) -> Path:
+        return self.root / "originals" / str(sample_id)
+
+    def pack_folder(self, pack_id: int) -> Path:
+        return self.root / "packs" / str(pack_id)
 
     def scratch_folder(self) -> Path:
         """An empty folder on the same disk, for the caller to remove."""
@@ -57,15 +63,18 @@ class Originals:
             yield Received(path, digest.hexdigest())
 
     def keep(self, sample_id: int, received: Received) -> None:
-        path = self.path(sample_id, received.checksum)
+        if not (path := self.path(sample_id, received.checksum)).exists():
+            self.put(path, received)
+
+    def put(self, path: Path, received: Received) -> None:
+        """In the folder of a sample or a pack."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():
-            received.path.replace(path)
-            for folder in (path.parent, self._root, self._root.parent):
-                _sync(folder)
+        received.path.replace(path)
+        for folder in path.parents[:3]:
+            _sync(folder)
 
     def remove_sample(self, sample_id: int) -> None:
-        shutil.rmtree(self._root / str(sample_id), ignore_errors=True)
+        shutil.rmtree(self._sample_folder(sample_id), ignore_errors=True)
 
 
 def _sync(folder: Path) -> None:

@@ -12,8 +12,7 @@ import sqlalchemy as sql
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm.exc import ObjectDeletedError
 
-from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import analyses, audit, images, logs
+from nanometrologia.lab import analyses, audit, images, logs, packs
 from nanometrologia.lab.editing.carry import carry_ids
 from nanometrologia.lab.editing.state import has_edits, output_of, state_of
 from nanometrologia.lab.errors import NotFound
@@ -22,8 +21,10 @@ from nanometrologia.lab.jobs import Pass
 from nanometrologia.lab.measured import measure, pixel_aspect, stored_table
 from nanometrologia.lab.packing import pack_particles, unpack_outlines, unpack_particles
 from nanometrologia.lab.tables import Image, ImageStatus, Output
-from nanometrologia.particles import Particle
+from nanometrologia.metrology import UNLIKENESS_LABELS
+from nanometrologia.particles import Particle, Unlikeness
 from nanometrologia.pipeline import ModelPack, add_uncertainty, classify_outlines, find_particles
+from nanometrologia.pipeline.screening import unlikeness
 
 log = logging.getLogger(__name__)
 
@@ -55,21 +56,14 @@ def _attempt(db: Db, worker: str, which: Pass, image_id: int, run: int) -> None:
     image.status, image.worker = statuses[-1], worker
     db.commit()
     try:
-        (_outline if which == "outlines" else _refine)(db, image, run, db.lab.pack())
+        (_outline if which == "outlines" else _refine)(db, image, run)
     except (NotFound, ObjectDeletedError, OperationalError):
         raise
     except Exception as error:
         db.rollback()
         if _lock_if_wanted(db, image, run, statuses):
-            analyses.fail(db, image, _explain(image, error))
+            analyses.fail(db, image, logs.explain(error, f"The analysis of {image.name}"))
             db.commit()
-
-
-def _explain(image: Image, error: Exception) -> str:
-    if isinstance(error, NanoMetrologIAError):
-        return str(error)
-    log.error("The analysis of image %s failed.", image.id, exc_info=error)
-    return f"The analysis of {image.name} failed ({type(error).__name__}). Retry it; the server's log has the details."
 
 
 def _lock_if_wanted(db: Db, image: Image, run: int, statuses: Sequence[ImageStatus]) -> bool:
@@ -80,16 +74,19 @@ def _lock_if_wanted(db: Db, image: Image, run: int, statuses: Sequence[ImageStat
     return False
 
 
-def _outline(db: Db, image: Image, run: int, pack: ModelPack) -> None:
-    micrograph, imported = images.micrograph_of(db, image), image.imported_outlines
+def _outline(db: Db, image: Image, run: int) -> None:
+    micrograph, imported, pack = images.micrograph_of(db, image), image.imported_outlines, packs.for_new_analyses(db)
     db.commit()  # PostgreSQL should not keep a transaction open through the slow part
     if imported is None:
-        publish(db, image, run, find_particles(micrograph, pack), pack)
+        found = find_particles(micrograph, pack)
+        publish(db, image, run, found, pack, unlikeness(micrograph, found, pack))
     else:
         publish(db, image, run, classify_outlines(micrograph, unpack_outlines(imported), pack), pack)
 
 
-def publish(db: Db, image: Image, run: int, found: list[Particle], pack: ModelPack) -> None:
+def publish(
+    db: Db, image: Image, run: int, found: list[Particle], pack: ModelPack, unlike: Unlikeness | None = None
+) -> None:
     """Make these the image's particles, under its edits, and have the second pass follow if they need it."""
     table = None
     while True:
@@ -116,15 +113,23 @@ def publish(db: Db, image: Image, run: int, found: list[Particle], pack: ModelPa
     image.revision = image.outlined_revision = image.output_revision = output.revision
     image.outlines_outdated, image.worker, image.status = False, None, "done"
     image.particle_count = len(state.over(particles).particles if state else particles)
-    found_by = f"Particles: {len(particles)}; model pack {pack.name}, SHA-256 {pack.checksum}"
-    audit.record(db, "analysed", found_by, image, author=audit.SOFTWARE)
+    image.model_name, image.model_checksum = pack.name, pack.checksum
+    told = [f"Particles: {len(particles)}", f"model pack {packs.in_words(pack)}"]
+    if unlike:
+        told.append(f"unlike the training data: {UNLIKENESS_LABELS[unlike]}")
+    if unlike != image.unlike:  # what a person accepted was another doubt
+        image.unlike, image.accepted_by = unlike, None
+    if image.reviewed_by:
+        image.reviewed_by = None
+        told.append("no longer marked as reviewed")
+    audit.record(db, "analysed", "; ".join(told), image, author=audit.SOFTWARE)
     if any(particle.evidence is None for particle in particles):
         analyses.enqueue_uncertainty(db, image)
     db.commit()
 
 
-def _refine(db: Db, image: Image, run: int, pack: ModelPack) -> None:
-    micrograph, output = images.micrograph_of(db, image), output_of(db, image)
+def _refine(db: Db, image: Image, run: int) -> None:
+    micrograph, output, pack = images.micrograph_of(db, image), output_of(db, image), packs.for_image(db, image)
     if output.model_checksum != pack.checksum:  # a result names one pack for both passes
         if _lock_if_wanted(db, image, run, ("refining",)):
             analyses.enqueue(db, image)

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,12 @@ def until_stopped() -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         yield
+
+
+def give_way(niceness: int) -> None:
+    """Let other processes go first."""
+    if sys.platform != "win32":
+        os.nice(niceness)
 
 
 def die_with_parent() -> None:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import sqlalchemy as sql
 
@@ -15,7 +14,7 @@ from nanometrologia.lab.editing.log import Entry, undone_revisions
 from nanometrologia.lab.editing.state import state_of
 from nanometrologia.lab.errors import NotReady
 from nanometrologia.lab.installation import Db
-from nanometrologia.lab.measured import measured_image, pack_of, unedited_table
+from nanometrologia.lab.measured import measured_image, unedited_table
 from nanometrologia.lab.tables import UNFINISHED, Approval, Edit, Image, Sample
 from nanometrologia.metrology import Result, evaluate
 
@@ -71,10 +70,17 @@ def result_of(db: Db, sample: Sample, selection: Selection | None = None, *, edi
                 replace(one, table=unedited_table(db, image), excluded=False, excluded_regions=())
                 for one, image in zip(inputs, measured.values(), strict=True)
             ]
-        return evaluate(inputs, method, pack_of(db, list(measured.values())))
+        return evaluate(inputs, method)
 
     version = [
-        (name, image.id, image.revision if edited else image.output_revision, image.scale, image.area)
+        (
+            name,
+            image.id,
+            image.revision if edited else image.output_revision,
+            image.scale,
+            image.area,
+            image.accepted_by,
+        )
         for name, image in measured.items()
     ]
     return db.lab.cache(_results).get((sample.id, edited), (method, *version), make)
@@ -93,10 +99,11 @@ def measured_sample(db: Db, sample: Sample, *, with_outlines: bool) -> MeasuredS
             area=measured.area,
             scale=measured.scale,
             particles=state_of(db, image).in_order() if with_outlines else (),
-            load=partial(images.micrograph_of, db, image),
+            load=images.picture_reader(db, image),
             instrument=image.instrument,
             notes=image.notes,
             imported_from=image.imported_from or "",
+            accepted_by=image.accepted_by or "",
         )
         for (name, image), measured in zip(selection.measured.items(), result.images, strict=True)
     ]

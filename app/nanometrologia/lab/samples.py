@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sql
 from pydantic import BaseModel, ConfigDict, Field
 
-from nanometrologia.lab import accounts, audit, methods
+from nanometrologia.lab import accounts, audit, methods, packs
 from nanometrologia.lab.errors import Forbidden, Invalid, NotFound
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.tables import MAX_ID, UNFINISHED, Image, Sample, User, now
@@ -148,16 +148,22 @@ def _fold(text: str) -> str:
 
 
 def image_counts(db: Db, sample_ids: Iterable[int]) -> dict[int, Counter[str]]:
-    """For each sample: its images by status, `total` and `needs_scale`."""
-    unscaled = sql.case((Image.stated_scale.is_(None) & Image.corrected_scale.is_(None), 1), else_=0)
+    """For each sample: its images by status, their `total`, and how many meet each condition below."""
+    conditions = {
+        "needs_scale": (Image.status != "refused") & Image.stated_scale.is_(None) & Image.corrected_scale.is_(None),
+        "held_out": Image.unlike.is_not(None) & Image.accepted_by.is_(None) & ~Image.excluded,
+        "reviewed": Image.reviewed_by.is_not(None),
+        "other_pack": packs.made_by_another(db) & Image.reviewed_by.is_(None),
+    }
+    meeting = [sql.func.count().filter(condition) for condition in conditions.values()]
     query = (
-        sql.select(Image.sample_id, Image.status, sql.func.count(), sql.func.sum(unscaled))
+        sql.select(Image.sample_id, Image.status, sql.func.count(), *meeting)
         .where(Image.sample_id.in_(sample_ids))
         .group_by(Image.sample_id, Image.status)
     )
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for sample_id, status, count, without_scale in db.execute(query):
-        counts[sample_id].update({status: count, "total": count, "needs_scale": without_scale * (status != "refused")})
+    for sample_id, status, count, *others in db.execute(query):
+        counts[sample_id].update({status: count, "total": count, **dict(zip(conditions, others, strict=True))})
     return counts
 
 

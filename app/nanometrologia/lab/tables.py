@@ -6,15 +6,29 @@ No id is ever used twice, so caches, folders and queued jobs can refer to rows b
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Literal
 
-from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, Index, MetaData, String, TypeDecorator, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    MetaData,
+    String,
+    TypeDecorator,
+    UniqueConstraint,
+    false,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from nanometrologia.micrograph.model import Area, Scale
+from nanometrologia.particles import Unlikeness
 
 Role = Literal["viewer", "analyst", "approver", "admin"]
 CredentialKind = Literal["token", "session", "link", "single_use_link", "invitation"]
 ImageStatus = Literal["queued", "outlining", "refining", "done", "failed", "cancelled", "refused"]
 UNFINISHED: tuple[ImageStatus, ...] = ("queued", "outlining", "refining")
+TuningStatus = Literal["queued", "running", "done", "failed", "cancelled"]
+UNFINISHED_TUNINGS: tuple[TuningStatus, ...] = ("queued", "running")
 MAX_ID = 2**31 - 1
 
 _NEW_IDS = {"sqlite_autoincrement": True}
@@ -54,6 +68,8 @@ class Row(DeclarativeBase):
         Role: String,
         CredentialKind: String,
         ImageStatus: String,
+        TuningStatus: String,
+        Unlikeness: String,
     }
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
@@ -105,6 +121,48 @@ class Worker(Row):
     name: Mapped[str] = mapped_column(unique=True)
     """New at each start."""
     seen_at_s: Mapped[float]
+    trains: Mapped[bool] = mapped_column(server_default=false())
+    """It takes fine-tunings, and no analyses."""
+
+
+class Pack(Row):
+    """A model pack that was added to the installation. Its files are in the data folder, and never change."""
+
+    __tablename__ = "packs"
+    __table_args__ = (_NEW_IDS,)
+
+    name: Mapped[str]
+    checksum: Mapped[str] = mapped_column(unique=True)
+    files: Mapped[dict[str, Any]]
+    """By name, the checksum of each."""
+    report: Mapped[dict[str, Any] | None]
+    """What its fine-tuning scored, before and after."""
+    created_by: Mapped[str]
+    chosen: Mapped[bool] = mapped_column(default=False)
+    """New analyses use it. While none is chosen, they use the installation's own."""
+
+
+class Tuning(Row):
+    """A fine-tuning that someone asked for."""
+
+    __tablename__ = "tunings"
+    __table_args__ = (_NEW_IDS,)
+
+    name: Mapped[str]
+    created_by: Mapped[str]
+    image_ids: Mapped[list[int]]
+    minutes: Mapped[float]
+    base_id: Mapped[int | None] = mapped_column(ForeignKey("packs.id", ondelete="SET NULL"))
+    """None for the installation's own pack."""
+    base_name: Mapped[str]
+    status: Mapped[TuningStatus] = mapped_column(default="queued")
+    progress: Mapped[float] = mapped_column(default=0)
+    stage: Mapped[str] = mapped_column(default="")
+    error: Mapped[str | None]
+    worker: Mapped[str | None]
+    """The trainer that is on it now. Only that one can report on it."""
+    worker_losses: Mapped[int] = mapped_column(default=0)
+    pack_id: Mapped[int | None] = mapped_column(ForeignKey("packs.id", ondelete="SET NULL"))
 
 
 class SavedMethod(Row):
@@ -227,6 +285,10 @@ class Image(Row):
     corrected_area: Mapped[dict[str, Any] | None]
     imported_outlines: Mapped[bytes | None] = mapped_column(deferred=True)
     imported_from: Mapped[str | None]
+    accepted_by: Mapped[str | None]
+    """Who lets it count although it is `unlike`."""
+    reviewed_by: Mapped[str | None]
+    """Who vouches for all of its outlines and classes."""
 
     # The analysis.
     status: Mapped[ImageStatus] = mapped_column(index=True)
@@ -250,6 +312,11 @@ class Image(Row):
     """They were made for another area or from another source, and must not go into a result."""
     particle_count: Mapped[int] = mapped_column(default=0)
     excluded: Mapped[bool] = mapped_column(default=False)
+    model_name: Mapped[str | None]
+    model_checksum: Mapped[str | None]
+    """Of the pack that made the present outlines, as in their `Output`."""
+    unlike: Mapped[Unlikeness | None]
+    """Why that pack's first pass found the image unlike the training data."""
 
     sample: Mapped[Sample] = relationship()
 
@@ -266,6 +333,11 @@ class Image(Row):
     @property
     def has_outlines(self) -> bool:
         return self.outlined_revision > 0
+
+    @property
+    def held_out(self) -> bool:
+        """It waits for a person to accept or exclude it."""
+        return bool(self.unlike and not self.accepted_by and not self.excluded)
 
     @property
     def needs_scale(self) -> bool:

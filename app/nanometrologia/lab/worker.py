@@ -5,77 +5,61 @@ The supervisor keeps the child on the roster. The child takes jobs, and looks af
 
 import logging
 import math
-import os
-import secrets
-import socket
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
 from sqlalchemy.exc import DBAPIError
 
-from nanometrologia.lab import analyses, passes, roster
+from nanometrologia.lab import analyses, passes, roster, trainer
 from nanometrologia.lab.installation import Lab
 from nanometrologia.lab.logs import start_logging
-from nanometrologia.lab.processes import SPAWN, die_with_parent
+from nanometrologia.lab.processes import SPAWN, die_with_parent, give_way
 from nanometrologia.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_BEATS_PER_TIMEOUT = 6
 _ROUND_S = 1
 
 
 @contextmanager
 def supervised_worker(lab: Lab) -> Iterator[None]:
-    """Keep a worker running. A job that it is on when the block ends goes back to the queue."""
+    """Keep a worker running, and a trainer beside it. A job that is cut short by the block's end waits again."""
     stop = threading.Event()
-    supervisor = threading.Thread(target=_supervise, args=(lab, stop))
-    supervisor.start()
+    supervisors = [threading.Thread(target=one, args=(lab, stop)) for one in (_supervise, trainer.supervise)]
+    for supervisor in supervisors:
+        supervisor.start()
     try:
         yield
     finally:
         stop.set()
-        supervisor.join()
+        for supervisor in supervisors:
+            supervisor.join()
 
 
 def _supervise(lab: Lab, stop: threading.Event) -> None:
-    def wrote(change: Callable[..., None], *arguments: str) -> bool:
-        try:
-            with lab.session() as db:
-                change(db, *arguments)
-        except DBAPIError as error:
-            log.warning("The roster of workers cannot be written: %s", error.orig)
-            return False
-        return True
-
     while not stop.is_set():
-        name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
-        if not wrote(roster.beat, name):
+        pulse = roster.Pulse(lab)
+        if not pulse.beat_if_due():
             stop.wait(_ROUND_S)
             continue
-        child = SPAWN.Process(target=_work, args=(lab.settings, name), daemon=True)
+        child = SPAWN.Process(target=_work, args=(lab.settings, pulse.name), daemon=True)
         child.start()
-        beaten_at = time.monotonic()
         while child.is_alive() and not stop.wait(0.2):
-            if time.monotonic() - beaten_at > lab.settings.worker_timeout_s / _BEATS_PER_TIMEOUT:
-                wrote(roster.beat, name)
-                beaten_at = time.monotonic()
+            pulse.beat_if_due()
         child.kill()
         child.join()
         # A signal to the whole group ends the child before the parent has begun to stop.
         if not stop.wait(1):
-            log.warning("The worker %s ended with status %s, and another is being started.", name, child.exitcode)
-        wrote(roster.strike, name, "stopped" if stop.is_set() else "died")
+            log.warning("The worker %s ended with status %s, and another is being started.", pulse.name, child.exitcode)
+        pulse.end("stopped" if stop.is_set() else "died")
 
 
 def _work(settings: Settings, name: str) -> None:
     die_with_parent()
-    if sys.platform != "win32":
-        os.nice(5)  # pages and edits come first
+    give_way(5)  # pages and edits come first
     start_logging(settings)
     lab = Lab(settings)
     lab.queue.work(name, partial(passes.run, lab, name))

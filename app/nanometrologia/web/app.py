@@ -19,9 +19,11 @@ from nanometrologia.web.api import (
     files,
     images,
     methods,
+    packs,
     pictures,
     results,
     samples,
+    tunings,
     uploads,
     users,
 )
@@ -62,10 +64,9 @@ def create_app(lab: Lab) -> FastAPI:
     app.state.lab, app.state.exporter, app.state.headlines = lab, Exporter(lab), Refresher(lab)
     app.state.metrics = monitoring.Metrics(lab)
     measuring = (uploads, samples, images, pictures, editing, results, files, methods)
-    for module in (*measuring, approvals, audit, account, users, about, pages, monitoring):
+    for module in (*measuring, packs, tunings, approvals, audit, account, users, about, pages, monitoring):
         app.include_router(module.router)
     app.mount(static_path(), static_files())
-    app.mount("/static", static_files())
     install_handlers(app)
     app.add_middleware(Guard, lab=lab)
     app.add_middleware(monitoring.Observer, metrics=app.state.metrics)

@@ -45,7 +45,7 @@ class Guard:
         base = self._lab.settings.base_path
         path = scope["path"].removeprefix(base) if f"{scope['path']}/".startswith(f"{base}/") else scope["path"]
         scope["root_path"], scope["path"] = base, base + (path or "/")
-        request, is_static, has_begun = Request(scope), path.startswith(("/static/", f"{static_path()}/")), False
+        request, is_static, has_begun = Request(scope), path.startswith(f"{static_path()}/"), False
 
         async def send_with_headers(message: Message) -> None:
             nonlocal has_begun

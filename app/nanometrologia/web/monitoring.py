@@ -72,7 +72,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         with self._lab.session() as db:
             rows = db.execute(sql.select(Image.status, sql.func.count()).group_by(Image.status))
-            counts, workers = {row[0]: row[1] for row in rows}, roster.listed(db) - roster.silent(db)
+            counts, workers = {row[0]: row[1] for row in rows}, roster.alive(db)
         images = GaugeMetricFamily("nanometrologia_images", "Images, by status", labels=["status"])
         for status in get_args(ImageStatus):
             images.add_metric([status], counts.get(status, 0))

@@ -23,6 +23,12 @@ def static_path() -> str:
     return f"/static-{digest.hexdigest()[:12]}"
 
 
+@cache
+def scripts_in(folder: str) -> list[str]:
+    """For a page to ask for them all at once, and not one import after another."""
+    return sorted(path.name for path in (_FOLDER / folder).glob("*.js"))
+
+
 def static_files() -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which browsers will not run
     return GZipMiddleware(StaticFiles(directory=_FOLDER), compresslevel=1)

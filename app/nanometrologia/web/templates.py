@@ -10,7 +10,7 @@ from nanometrologia import __version__
 from nanometrologia.lab import accounts
 from nanometrologia.lab.accounts import passwords
 from nanometrologia.resources import resource_dir
-from nanometrologia.web.static import static_path
+from nanometrologia.web.static import scripts_in, static_path
 
 
 @cache
@@ -19,11 +19,12 @@ def _environment() -> Environment:
 
 
 def render(request: Request, name: str, *, status_code: int = 200, **context: object) -> HTMLResponse:
-    """Every template also gets `base`, the sub-path of every URL, `static`, `user`, `may(role)` and `version`."""
+    """Every template also gets `base`, the sub-path of every URL, `static`, `scripts`, `user`, `may` and `version`."""
     user = request.scope.get("user")
     shared = {
         "base": request.scope["root_path"],
         "static": request.scope["root_path"] + static_path(),
+        "scripts": scripts_in,
         "user": user,
         "may": lambda role: user is not None and accounts.has_role(user, role),
         "version": __version__,

@@ -9,6 +9,7 @@ from nanometrologia.lab.tables import ImageStatus
 from nanometrologia.lab.text import Line, LongLine, Name, Text
 from nanometrologia.metrology import Method, Validation
 from nanometrologia.micrograph import MAX_PAGES, Area, Scale
+from nanometrologia.particles import Unlikeness
 
 MANIFEST = "sample.json"
 
@@ -73,6 +74,9 @@ class ImageRecord(_Record):
     outlined_revision: Revision
     output_revision: Revision
     outlines_outdated: bool
+    unlike: Unlikeness | None = None
+    accepted_by: Name | None = None
+    reviewed_by: Name | None = None
     original_member: str | None = None
     imported_member: str | None = None
     outputs: list[OutputRecord] = []

@@ -98,6 +98,10 @@ class _Contents:
                 for edit in (Entry.of(row) for row in restored.history if isinstance(row, Edit)):
                     told = f"{edit.in_words()}, according to the archive"
                     audit.record(db, "edited", told, image, author=edit.author, at=edit.created_at)
+                if image.accepted_by:
+                    audit.record(db, "image_accepted", "According to the archive", image, author=image.accepted_by)
+                if image.reviewed_by:
+                    audit.record(db, "marked_reviewed", "According to the archive", image, author=image.reviewed_by)
                 analyses.resume(db, image)
             for received in self._originals.values():
                 db.lab.originals.keep(sample.id, received)
@@ -143,6 +147,8 @@ class _Contents:
             setattr(image, column, value)
         if not record.stated_area or record.status == "refused":
             raise Damaged(f"{record.name} has no analysed area")
+        if record.accepted_by and not record.unlike:
+            raise Damaged(f"{record.name} is accepted, but was never held out")
         for area in filter(None, (record.stated_area, record.corrected_area)):
             check_area(area, image.width, image.height)
         for scale in filter(None, (record.stated_scale, record.corrected_scale)):
@@ -165,9 +171,10 @@ class _Contents:
             particles = checked_particles(output.particles, image)
             if output.revision == record.outlined_revision <= record.output_revision <= record.revision:
                 output.measured, output.measured_aspect = measure(image, particles).to_bytes(), pixel_aspect(image)
+                image.model_name, image.model_checksum = output.model_name, output.model_checksum
                 state = State().over(particles)
         if state is None:
-            if record.outlined_revision or record.edits or record.status in ("refining", "done"):
+            if record.outlined_revision or record.edits or record.reviewed_by or record.status in ("refining", "done"):
                 raise Damaged(f"the outlines of {record.name} are missing")
             return list(outputs)
         edits = {

@@ -11,6 +11,7 @@ from nanometrologia.lab.editing.state import State, state_of
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.listing import image_result
 from nanometrologia.lab.tables import Image, User
+from nanometrologia.metrology import whole_outline
 from nanometrologia.particles import Particle, ParticleClass
 
 
@@ -23,9 +24,10 @@ class ShownParticle(Shape):
     particle_class: ParticleClass = Field(serialization_alias="class")
     score: float
     p_fully_imaged: float
+    p_silica: float
     edited: bool
     reviewed: bool = Field(description="Whether a person chose or confirmed its class.")
-    excluded: bool = Field(description="Whether its place keeps it out of the result, whatever its class.")
+    excluded: bool = Field(description="Whether its place or material keeps it out of the result, whatever its class.")
     whole_xy: list[float] | None = Field(description="For a masked or unusable one: with its hidden parts.")
     ecd_px: float
     u_rel: float | None = Field(description="The relative standard uncertainty of its ECD.")
@@ -103,19 +105,20 @@ def history(db: Db, image: Image) -> list[LogEntry]:
 def _shown(db: Db, image: Image, state: State, particle_ids: list[int]) -> list[ShownParticle]:
     if not particle_ids:
         return []
-    result = image_result(db, image, excluded=False)
+    result = image_result(db, image, excluded=False, accepted=True)
     scale = result.images[0].scale
     return [
         ShownParticle(
             id=row["id"],
             xy=_flat(state.particles[row["id"]].outline),
-            whole_xy=_whole(state.particles[row["id"]]) if row["class"] in ("masked", "unusable") else None,
+            whole_xy=_whole(state.particles[row["id"]]),
             particle_class=row["class"],
             score=row["score"],
             p_fully_imaged=row["p_fully_imaged"],
+            p_silica=row["p_silica"],
             edited=row["edited"],
             reviewed=state.particles[row["id"]].assigned_class is not None,
-            excluded=row["status"] in ("outside_area", "excluded_region", "cut_by_frame"),
+            excluded=row["status"] in ("outside_area", "excluded_region", "cut_by_frame", "silica"),
             ecd_px=row["ecd_nm"] / math.sqrt(scale.x_nm * scale.y_nm),
             u_rel=row["u_ecd_nm"] and row["u_ecd_nm"] / row["ecd_nm"],
         )
@@ -124,7 +127,7 @@ def _shown(db: Db, image: Image, state: State, particle_ids: list[int]) -> list[
 
 
 def _whole(particle: Particle) -> list[float] | None:
-    return (particle.evidence and _flat(particle.evidence.whole_outline)) or None
+    return None if (whole := whole_outline(particle)) is None else _flat(whole)
 
 
 def _flat(outline: np.ndarray) -> list[float]:

@@ -14,8 +14,20 @@ from nanometrologia.lab.errors import Invalid
 from nanometrologia.micrograph import Micrograph
 from nanometrologia.particles import Particle
 from nanometrologia.pipeline import ModelPack, add_uncertainty, classify_outlines, outline_at
+from nanometrologia.pipeline.view import view_of
 
 SAME_PARTICLE_IOU = 0.7
+
+_started_packs: set[str] = set()
+
+
+def warm_up(micrograph: Micrograph, pack: ModelPack) -> None:
+    """Prepare the image and start the networks, so that the first outline drawn on it waits for neither."""
+    view_of(micrograph)
+    if pack.checksum not in _started_packs:
+        _started_packs.add(pack.checksum)
+        square = np.add([(1.0, 1), (7, 1), (7, 7), (1, 7)], (micrograph.area.left, micrograph.area.top))
+        add_uncertainty(micrograph, classify_outlines(micrograph, [square], pack), pack)
 
 
 @dataclass

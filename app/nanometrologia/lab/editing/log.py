@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from nanometrologia.lab.editing.requests import Id, Path
+from nanometrologia.lab.editing.requests import Id, Material, Path
 from nanometrologia.lab.tables import Edit
 from nanometrologia.particles import ParticleClass
 
@@ -29,6 +29,7 @@ class Override(_Record):
     confirmed: bool = False
     """The assigned class is the one that the model gave."""
     score: float | None = Field(default=None, ge=0, le=1)
+    material: Material | None = None
 
     def but(self, **changes: object) -> "Override":
         return self.model_copy(update=changes)
@@ -86,6 +87,8 @@ class Entry:
                 parts.append("as " + ", ".join(sorted({str(one.assigned_class) for one in after.particles.values()})))
             elif self.kind == "set_score":
                 parts.append(f"to {after.particles[ids[0]].score}")
+            elif self.kind == "set_material":
+                parts.append(f"as {after.particles[ids[0]].material}")
         return " ".join(parts) + (f" ({self.change.notice})" if self.change.notice else "")
 
 

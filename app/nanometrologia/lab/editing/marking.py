@@ -23,6 +23,8 @@ def effect_of(state: State, request: kinds.Marking, frame: shapely.Polygon) -> t
             return each(assigned_class=request.particle_class, confirmed=False), None
         case kinds.SetScore():
             return each(score=request.score), None
+        case kinds.SetMaterial():
+            return each(material=request.material), None
         case kinds.Confirm():
             return Effect(particles={key: _confirmed(state, key) for key in named}), None
         case kinds.Restore():

@@ -14,6 +14,7 @@ Point = tuple[Coordinate, Coordinate]
 Path = Annotated[list[Point], Field(min_length=1, max_length=MOST_POINTS)]
 Id = Annotated[int, Field(ge=1, le=MAX_ID)]
 Ids = Annotated[list[Id], Field(min_length=1, max_length=500_000, examples=[[12, 13]])]
+Material = Literal["tio2", "silica"]
 Radius = Annotated[float, Field(ge=0.1, le=2000, description="In pixels.")]
 
 
@@ -113,8 +114,16 @@ class SetScore(Step):
     score: float = Field(ge=0, le=1)
 
 
+class SetMaterial(Step):
+    """It bears on the result when the method counts the TiO₂ only."""
+
+    kind: Literal["set_material"]
+    particle_ids: Ids
+    material: Material
+
+
 class Restore(Step):
-    """Back to the model's outline, class and score. Takes apart a split or a merge; brings back a deleted particle."""
+    """Back to all that the model said of it. Takes apart a split or a merge; brings back a deleted particle."""
 
     kind: Literal["restore"]
     particle_ids: Ids
@@ -150,6 +159,7 @@ Marking = (
     | SetClass
     | Confirm
     | SetScore
+    | SetMaterial
     | Restore
     | RestoreAll
     | ExcludeRegion

@@ -1,28 +1,21 @@
 """Adding to an image's log: each entry once, and never over a change that its author has not seen."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-import numpy as np
 import shapely
 
-from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import audit, images
+from nanometrologia.lab import audit, images, packs
 from nanometrologia.lab.editing import marking, requests
 from nanometrologia.lab.editing.drawing import Drawing
 from nanometrologia.lab.editing.log import Change, Effect, Entry, stacks
 from nanometrologia.lab.editing.state import State, row_of, state_of
 from nanometrologia.lab.errors import Conflict, NothingToRedo, NothingToUndo
-from nanometrologia.lab.installation import Db, Lab
+from nanometrologia.lab.installation import Db
 from nanometrologia.lab.packing import pack_particles
 from nanometrologia.lab.tables import Edit, Image, User, now
-from nanometrologia.pipeline import add_uncertainty, classify_outlines
-from nanometrologia.pipeline.view import view_of
-
-_started_packs: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -39,10 +32,14 @@ def edit(db: Db, user: User, image: Image, request: requests.Drawing | requests.
         _refuse_if_changed(state, request, Effect(particles={key: state.override(key) for key in named}))
         drawn = None
         if isinstance(request, requests.Drawing):
-            drawing = Drawing(state, images.micrograph_of(db, image), db.lab.pack())
+            drawing = Drawing(state, images.micrograph_of(db, image), packs.for_image(db, image))
             drawing.perform(request)
             effect, notice = Effect(particles=drawing.overrides), drawing.notice
             drawn = pack_particles(drawing.particles())
+            if drawing.pack.checksum != image.model_checksum:
+                used = f"{drawing.pack.name} ({drawing.pack.checksum[:8]})"
+                other = f"Classified by the pack {used}, since the one that analysed this image is not installed."
+                notice = " ".join(filter(None, [notice, other]))
         else:
             effect, notice = marking.effect_of(state, request, shapely.box(0, 0, image.width, image.height))
         _refuse_if_changed(state, request, effect)
@@ -71,17 +68,6 @@ def step(db: Db, user: User, image: Image, kind: Literal["undo", "redo"], reques
         return _Draft(Change(target=target.revision, notice=notice))
 
     return _append(db, user, image, kind, request, draft)
-
-
-def warm_up(lab: Lab, image_id: int) -> None:
-    """Decode the image and start the networks, so that the first outline drawn on it waits for neither."""
-    with lab.session() as db, suppress(NanoMetrologIAError):
-        micrograph, pack = images.micrograph_of(db, images.find(db, image_id)), lab.pack()
-        view_of(micrograph)
-        if pack.checksum not in _started_packs:
-            _started_packs.add(pack.checksum)
-            square = np.add([(1.0, 1), (7, 1), (7, 7), (1, 7)], (micrograph.area.left, micrograph.area.top))
-            add_uncertainty(micrograph, classify_outlines(micrograph, [square], pack), pack)
 
 
 def _append(

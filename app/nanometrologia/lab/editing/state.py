@@ -99,7 +99,8 @@ class State:
                 base,
                 score=base.score if override.score is None else override.score,
                 assigned_class=override.assigned_class,
-                edited=bool(override.drawn_in) or override.score is not None or reclassed,
+                edited=bool(override.drawn_in or override.material) or override.score is not None or reclassed,
+                p_silica=float(override.material == "silica") if override.material else base.p_silica,
             )
         return replace(self, particles=particles)
 

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import BackgroundTasks, Body, Query
+from fastapi import Body, Query
 
-from nanometrologia.lab.editing import changes, saving
+from nanometrologia.lab import images, packs
+from nanometrologia.lab.editing import changes, drawing, saving
 from nanometrologia.lab.editing.changes import Changes, LogEntry, Saved
 from nanometrologia.lab.editing.requests import EditRequest, Step
 from nanometrologia.lab.tables import MAX_ID
@@ -21,14 +22,16 @@ def get_outlines(
     db: Database,
     user: CurrentUser,
     image: ImageRow,
-    later: BackgroundTasks,
     since: Annotated[int | None, Query(ge=0, le=MAX_ID, description="Only what changed after this revision.")] = None,
 ) -> Changes:
     """What an editor draws. It needs no scale."""
-    answer = changes.changes_since(db, user, image, since)
-    if answer.reload and image.has_outlines:
-        later.add_task(saving.warm_up, db.lab, image.id)
-    return answer
+    return changes.changes_since(db, user, image, since)
+
+
+@router.post("/images/{image_id}/warm-up", status_code=204)
+def warm_up(db: Database, image: ImageRow) -> None:
+    """An editor sends this once it is idle, so that its first outline waits for nothing. It changes no record."""
+    drawing.warm_up(images.micrograph_of(db, image), packs.for_image(db, image))
 
 
 @router.post("/images/{image_id}/edits")

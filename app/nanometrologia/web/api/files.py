@@ -81,7 +81,7 @@ def original_file(db: Database, image: ImageRow) -> Response:
 
 @router.get("/images/{image_id}/overlay.png", **gives_file("image/png"))
 def image_overlay(db: Database, image: ImageRow) -> Response:
-    state, micrograph = state_of(db, image), images.calibrated_micrograph_of(db, image)
+    state, micrograph = state_of(db, image), images.picture_reader(db, image)()
     content = exports.overlay_png(micrograph, state.in_order(), list(state.regions.values()))
     return download(content, "image/png", exports.stem(image.name), "overlay.png")
 

@@ -1,4 +1,4 @@
-"""An image's record, its scale and area, and its analysis."""
+"""An image's record, what people say of it, and its analysis."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -7,13 +7,15 @@ from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from nanometrologia import exports
-from nanometrologia.lab import analyses, corrections, images
+from nanometrologia.lab import analyses, corrections, images, reviews
 from nanometrologia.lab.editing import requests, saving
 from nanometrologia.lab.editing.state import has_edits
 from nanometrologia.lab.tables import Image, ImageStatus
 from nanometrologia.lab.text import Line
 from nanometrologia.lab.uploads import Upload
+from nanometrologia.metrology import UNLIKENESS_LABELS
 from nanometrologia.micrograph import Area, Scale
+from nanometrologia.particles import Unlikeness
 from nanometrologia.web.api.routing import api_router
 from nanometrologia.web.dependencies import CurrentUser, Database, ImageRow, SampleRow
 
@@ -46,6 +48,13 @@ class ImageOut(BaseModel):
     has_outlines: bool
     particle_count: int
     excluded: bool
+    model_name: str | None = Field(description="Of the pack that made its outlines.")
+    model_checksum: str | None
+    unlike: Unlikeness | None = Field(description="Why it is unlike the training data.")
+    unlike_reason: str | None = Field(description="The same in words.")
+    accepted_by: str | None = Field(description="Who lets it count all the same.")
+    held_out: bool = Field(description="It is unlike the training data, and waits to be accepted or excluded.")
+    reviewed_by: str | None = Field(description="Who vouches for all of its outlines and classes.")
     revision: int
 
     @classmethod
@@ -57,6 +66,7 @@ class ImageOut(BaseModel):
                 "height": image.height or None,
                 "scale_corrected": image.corrected_scale is not None,
                 "area_corrected": image.corrected_area is not None,
+                "unlike_reason": image.unlike and UNLIKENESS_LABELS[image.unlike],
                 "doubt": image.doubt if image.needs_scale else None,
                 "side_files": [name for name, checksum in image.side_files.items() if checksum],
             }
@@ -150,8 +160,35 @@ def reset_area(db: Database, image: ImageRow) -> ImageOut:
     return ImageOut.of(image)
 
 
+@router.put("/images/{image_id}/accepted")
+def accept_image(db: Database, image: ImageRow) -> ImageOut:
+    """Let an image that is unlike the training data count."""
+    corrections.set_accepted(db, image, True)
+    return ImageOut.of(image)
+
+
+@router.delete("/images/{image_id}/accepted")
+def hold_image_out(db: Database, image: ImageRow) -> ImageOut:
+    corrections.set_accepted(db, image, False)
+    return ImageOut.of(image)
+
+
+@router.put("/images/{image_id}/reviewed")
+def mark_reviewed(db: Database, image: ImageRow) -> ImageOut:
+    """Say that every particle is outlined and classed rightly, so that fine-tuning can learn from the image."""
+    reviews.mark(db, image, True)
+    return ImageOut.of(image)
+
+
+@router.delete("/images/{image_id}/reviewed")
+def unmark_reviewed(db: Database, image: ImageRow) -> ImageOut:
+    reviews.mark(db, image, False)
+    return ImageOut.of(image)
+
+
 @router.post("/images/{image_id}/analyses", status_code=202)
 def analyse_again(db: Database, user: CurrentUser, image: ImageRow, body: NewAnalysis | None = None) -> ImageOut:
+    """With the chosen model pack."""
     body = body or NewAnalysis()
     if body.edits == "discard" and has_edits(db, image):
         saving.edit(db, user, image, requests.RestoreAll(kind="restore_all"))

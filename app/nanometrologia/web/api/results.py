@@ -21,15 +21,18 @@ from nanometrologia.metrology import (
     Status,
     Weighting,
 )
+from nanometrologia.metrology.listing import MAYBE_UNKNOWN
 from nanometrologia.particles import ParticleClass
 from nanometrologia.web.api.routing import Page, Paging, api_router, download, gives_file
 from nanometrologia.web.dependencies import Database, ImageRow, PathId, SampleRow
 
 router = api_router("Results")
 
-_TYPES = {"image": str, "id": int, "class": ParticleClass, "status": Status, "under_10_px": bool, "edited": bool}
+_TYPES = {"image": str, "id": int, "class": ParticleClass, "status": Status} | dict.fromkeys(
+    ("under_10_px", "edited", "measured_whole"), bool
+)
 _FIELDS: dict[str, Any] = {
-    name: (_TYPES.get(name, float | None if name.startswith("u_") else float), Field(description=meaning))
+    name: (_TYPES.get(name, float | None if name in MAYBE_UNKNOWN else float), Field(description=meaning))
     for name, meaning in PARTICLE_COLUMNS.items()
 }
 ParticleRow: Any = create_model("ParticleRow", **_FIELDS, image_id=int)

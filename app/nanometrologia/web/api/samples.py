@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from fastapi import Query, Request
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from nanometrologia.lab import analyses, samples
@@ -37,6 +37,9 @@ class ImageCounts(BaseModel):
     cancelled: int
     refused: int
     needs_scale: int = Field(description="Whatever their status. They are left out until they get one.")
+    held_out: int = Field(description="Unlike the training data, and neither accepted nor excluded.")
+    reviewed: int
+    other_pack: int = Field(description="Analysed with another pack than the chosen one, and not reviewed.")
 
 
 class SampleOut(BaseModel):
@@ -123,6 +126,19 @@ def cancel_sample(db: Database, sample: SampleRow) -> SampleOut:
 def retry_sample(db: Database, sample: SampleRow) -> SampleOut:
     """Analyse again the images that failed or were cancelled."""
     analyses.retry(db, sample)
+    return SampleOut.of(db, sample)
+
+
+class NewAnalyses(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    include_reviewed: bool = Field(default=False, description="They lose their mark.")
+
+
+@router.post("/samples/{sample_id}/analyses", status_code=202)
+def analyse_with_chosen_pack(db: Database, sample: SampleRow, body: NewAnalyses | None = None) -> SampleOut:
+    """Analyse again each image that another model pack analysed. Edits are kept."""
+    analyses.start_with_chosen_pack(db, sample, include_reviewed=bool(body and body.include_reviewed))
     return SampleOut.of(db, sample)
 
 
