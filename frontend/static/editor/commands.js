@@ -10,7 +10,7 @@ import { showHelp } from "./help.js";
 import { loadImages, neighbour, openImage } from "./images.js";
 import { unsavedEdits } from "./outbox.js";
 import { cancelGesture, click, dropCorner, finishCorners, hasCorners, movePointer } from "./pointer.js";
-import { select, selected, state } from "./store.js";
+import { isSilica, select, selected, state } from "./store.js";
 import { currentTool, RADII, setToolbox, toolbox, TOOLS } from "./tools.js";
 import { centre, centreOn, fitImage, panBy, zoomBy, zoomTo } from "./viewer.js";
 import { editName } from "./wording.js";
@@ -102,6 +102,14 @@ export const COMMANDS = {
       hint: () => "Keep the class that is shown, as your decision",
       enabled: some,
       run: () => editSelection("confirm"),
+    },
+    material: {
+      label: "Silica or TiO₂",
+      keys: ["U"],
+      edits: true,
+      hint: () => "Silica is not counted if the method says TiO₂ only",
+      enabled: some,
+      run: () => editSelection("set_material", { material: selected().every(isSilica) ? "tio2" : "silica" }),
     },
   }),
   ...grouped("Edit", {

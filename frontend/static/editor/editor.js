@@ -2,13 +2,10 @@
 import { samplePage } from "../js/sample.js";
 import { toast } from "../js/ui.js";
 import { firstImage, linkedImage, query } from "./first-image.js";
-import { fetchAhead, neighbour, openImage } from "./images.js";
+import { fetchAhead, neighbour, openImage, whenSettled } from "./images.js";
 import { on, select, selected, state } from "./store.js";
 import { zoomTo } from "./viewer.js";
 import { start } from "./workspace.js";
-
-/** By then the open image has its tiles, and the server has time for the next one. */
-const SETTLED_MS = 1500;
 
 async function openLinked() {
   const linked = linkedImage();
@@ -29,6 +26,6 @@ on(["opened", "selection"], () => {
   }, 200);
 });
 
-on("opened", () => setTimeout(() => neighbour(1) && fetchAhead(neighbour(1).id), SETTLED_MS));
+whenSettled(() => neighbour(1) && fetchAhead(neighbour(1).id));
 
 start(openLinked);

@@ -15,7 +15,7 @@ const MARKS = [
   ["thin", "Not fully imaged"],
   ["dashed", "Hidden part, as estimated"],
   ["filled", "Edited by a person"],
-  ["grey", "Cut by the frame, or excluded"],
+  ["grey", "Cut, excluded or left-out silica"],
   ["dotted", "The model's own outline"],
 ];
 

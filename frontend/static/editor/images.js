@@ -4,9 +4,10 @@ import { $, fill, h } from "../js/dom.js";
 import { sampleId, samplePage } from "../js/sample.js";
 import { coarsestLevel, levelFor, tilesOf } from "../js/tiles.js";
 import { emptyState, errorState, loadingState, toast } from "../js/ui.js";
-import { applyChanges, emit, select, state } from "./store.js";
+import { applyChanges, emit, on, select, state } from "./store.js";
 
 const POLL_MS = 2000;
+const SETTLED_MS = 1000;
 
 let opening = new AbortController();
 /** @type {{ id: number, answer: Promise<any[] | null> } | null} */
@@ -90,6 +91,15 @@ export async function catchUp() {
   const watched = !changes.reload && state.selection.find((id) => changed.has(id));
   applyChanges(image.id, changes);
   return watched;
+}
+
+/** Call `work` once an image has stayed open for a moment: by then it has its tiles, and the server has time. */
+export function whenSettled(work) {
+  let timer;
+  on("opened", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => state.image && work(), SETTLED_MS);
+  });
 }
 
 /** @param {() => boolean} saving Whether edits of our own are on their way, which would pass for someone else's. */

@@ -1,7 +1,8 @@
 /** The side panel of the selection: class, probabilities, score, sizes with their uncertainty, and density. */
 import { may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
-import { fixed, MISSING, percent, plural, plusMinus } from "../js/format.js";
+import { fixed, MISSING, percent, plural, plusMinus, significant, withUnit } from "../js/format.js";
+import { watchSample } from "../js/sample.js";
 import { COUNTING } from "../js/terms.js";
 import { badge, notice } from "../js/ui.js";
 import { CLASSES, classLabel, MEASURANDS } from "../js/vocabulary.js";
@@ -9,7 +10,7 @@ import { commandButton } from "./buttons.js";
 import { densityPlot } from "./density.js";
 import { detailsRequest, loadDetails } from "./details.js";
 import { editSelection } from "./edits.js";
-import { on, selected, state } from "./store.js";
+import { isSilica, on, selected, state } from "./store.js";
 
 const title = h("h2");
 const badges = h("span", { class: "row" });
@@ -39,17 +40,24 @@ const score = h("input", {
 const scoreField = h("label", { class: "check", title: "The detector's confidence, from 0 to 1" }, "Score", score);
 const controls = h("div", { class: "row" }, scoreField, h("span", { class: "spacer" }), commandButton("confirm", "analyst-only", ["Confirm", h("kbd", {}, "Enter")]));
 
+/** Few samples hold silica, so the material is shown only where it matters. */
+let tio2Only = false;
+const [material, otherMaterial] = [h("span", { class: "spacer" }), h("span")];
+const materialRow = h("div", { id: "material", class: "row" }, material, commandButton("material", "analyst-only", [otherMaterial, h("kbd", {}, "U")]));
+
 const sizeRows = Object.entries(MEASURANDS).map(([name, { label, short = label }]) => {
   const figure = h("span", { class: "number" });
   const attributes = { class: "quiet size-row", title: `${label}: show its density`, onclick: () => loadDetails(name) };
   return { name, figure, button: h("button", attributes, h("span", {}, short), figure) };
 });
+const whole = h("p", { id: "whole", class: "muted small" });
 const plot = h("div");
 const sizes = h(
   "section",
   { id: "sizes" },
   h("h3", {}, "Size", h("span", {}, "± standard uncertainty")),
   sizeRows.map((row) => row.button),
+  whole,
   plot,
 );
 
@@ -59,6 +67,7 @@ fill(
   counting,
   h("section", { id: "classes" }, h("h3", {}, "Class", caption), classRows.map((row) => row.button)),
   controls,
+  materialRow,
   idle,
   sizes,
 );
@@ -77,6 +86,14 @@ function showClasses(particles) {
   }
 }
 
+/** @param {import("./store.js").Particle[]} particles */
+function showMaterial(particles) {
+  const silica = particles.filter(isSilica).length;
+  materialRow.hidden = !particles.length || !(tio2Only || silica);
+  material.textContent = silica === particles.length ? "Silica" : silica ? `${fixed(silica)} of them silica` : "TiO₂";
+  otherMaterial.textContent = silica === particles.length ? "Mark as TiO₂" : "Mark as silica";
+}
+
 function showSizes() {
   const { details } = state;
   const { measurand, failure } = detailsRequest;
@@ -86,15 +103,17 @@ function showSizes() {
     figure.textContent = size ? plusMinus(size.value, size.u, unitOf(name)) : MISSING;
     button.ariaPressed = String(name === measurand);
   }
+  whole.hidden = !details?.whole_outline || details.measured_whole;
+  if (!whole.hidden) whole.textContent = `Whole, as inferred: min. Feret ${withUnit(significant(details.whole_feret_min_nm), details.unit)}, ECD ${withUnit(significant(details.whole_ecd_nm), details.unit)}`;
   if (failure) fill(plot, notice("bad", failure.message, h("button", { onclick: () => loadDetails() }, "Retry")));
   else if (!details) fill(plot);
   else if (details.density?.x.length) fill(plot, densityPlot(details.density));
   else fill(plot, h("p", { class: "muted small" }, details.density ? "The uncertainty of this outline has not been evaluated yet." : "The density needs the image's scale."));
 }
 
-/** @param {{ status: string, weight: number }} details */
-const countingText = ({ status, weight }) =>
-  weight > 0 ? `Counted, with weight ${fixed(weight, 2)}` : `Not counted: ${COUNTING[status].replace(/^./, (first) => first.toLowerCase())}`;
+/** @param {{ status: string, weight: number, measured_whole: boolean }} details */
+const countingText = ({ status, weight, measured_whole: asWhole }) =>
+  weight > 0 ? `Counted${asWhole ? " at its whole outline" : ""}, with weight ${fixed(weight, 2)}` : `Not counted: ${COUNTING[status].replace(/^./, (first) => first.toLowerCase())}`;
 
 function show() {
   const particles = selected();
@@ -105,6 +124,7 @@ function show() {
   fill(badges, mark && badge("info", mark, null));
   counting.textContent = state.details ? countingText(state.details) : "";
   showClasses(particles);
+  showMaterial(particles);
   if (document.activeElement !== score) {
     score.value = first && particles.every((particle) => particle.score === first.score) ? first.score.toFixed(2) : "";
   }
@@ -113,4 +133,5 @@ function show() {
 }
 
 on(["selection", "outlines", "details"], show);
+watchSample(({ method }) => ((tio2Only = method.tio2_only), show()));
 show();

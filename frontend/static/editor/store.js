@@ -4,7 +4,7 @@
 /** @typedef {[number, number, number, number]} Box Left, top, right and bottom. */
 /**
  * An outline as the API lists it, with its bounding box. `whole` is a masked particle's with its hidden parts.
- * @typedef {{ id: number, xy: number[], box: Box, class: string, score: number, p_fully_imaged: number,
+ * @typedef {{ id: number, xy: number[], box: Box, class: string, score: number, p_fully_imaged: number, p_silica: number,
  *   edited: boolean, reviewed: boolean, excluded: boolean, ecd_px: number, u_rel: number | null,
  *   whole: { xy: number[], box: Box, of: Particle } | null }} Particle
  */
@@ -59,6 +59,9 @@ export function select(ids) {
   state.selection = [...new Set(ids)].filter((id) => state.particles.has(id));
   emit("selection");
 }
+
+/** @param {Particle} particle */
+export const isSilica = (particle) => particle.p_silica > 0.5;
 
 export const selected = () => state.selection.map((id) => state.particles.get(id));
 

@@ -12,6 +12,7 @@ const EDIT_NAMES = {
   delete: "Delete",
   set_class: "Set class",
   confirm: "Confirm class",
+  set_material: "Set material",
   set_score: "Set score",
   restore: "Restore",
   restore_all: "Restore all",

@@ -1,8 +1,9 @@
 /** Puts the viewer, the tools and the panels on the page. The editor and the guided review both start from here. */
+import { api, may } from "../js/api.js";
 import { watchSample } from "../js/sample.js";
 import { errorState } from "../js/ui.js";
 import "./history-panel.js";
-import { cover, coverWithNoImages, firstListing, keepInStep, loadImages } from "./images.js";
+import { cover, coverWithNoImages, firstListing, keepInStep, loadImages, whenSettled } from "./images.js";
 import "./keyboard.js";
 import "./notices.js";
 import { outbox, resume } from "./outbox.js";
@@ -13,6 +14,9 @@ import { state } from "./store.js";
 import "./tabs.js";
 import "./toolbar.js";
 import "./view-panel.js";
+
+// So that the first outline drawn does not wait for the networks. If this fails, that edit says why.
+whenSettled(() => may("analyst") && state.image.has_outlines && api.post(`/images/${state.image.id}/warm-up`).catch(() => {}));
 
 /** @param {() => any} begin Called once, as soon as the sample has an image. */
 export async function start(begin) {

@@ -3,7 +3,6 @@ import { api } from "./api.js";
 import { h } from "./dom.js";
 import { plural } from "./format.js";
 import { refreshSample } from "./sample.js";
-import { UNLIKENESS } from "./terms.js";
 import { dialog, notice } from "./ui.js";
 
 /** @param {any} image */
@@ -22,7 +21,7 @@ export function analyseAgain({ id, name, reviewed_by: reviewer }) {
 }
 
 /** What is wrong with an image that is unlike the training data, as a sentence. @param {any} image */
-export const unlikeReason = ({ unlike }) => `${UNLIKENESS[unlike]}, so its outlines may be wrong.`;
+export const unlikeReason = (image) => `${image.unlike_reason}, so its outlines may be wrong.`;
 
 /** @param {any} image One that is held out of the result. */
 export const acceptImage = (image) =>

@@ -32,13 +32,6 @@ export const RULES = {
 
 export const TIO2_ONLY = { label: "TiO₂ only", meaning: "For TiO₂ in a matrix of small silica spheres, which are then not counted." };
 
-/** Why an image is unlike those that the model learned from. */
-export const UNLIKENESS = {
-  not_particles: "It does not look like a field of particles",
-  transmission: "It looks like a transmission image",
-  defocus: "It is far out of focus",
-};
-
 /** Whether a particle is counted, or the reason why not. */
 export const COUNTING = {
   counted: "Counted",

@@ -7,7 +7,6 @@ import { acceptImage, analyseAgain, holdImageOut, toggleReviewed, unlikeReason }
 import { refreshSample, sampleId, samplePage, watchSample } from "../js/sample.js";
 import { progressOf } from "../js/status.js";
 import { liveRows, numberCell, numberHead, refill, table } from "../js/table.js";
-import { UNLIKENESS } from "../js/terms.js";
 import { action, aside, badge, dialog, emptyState, errorState, menu, notice, toast } from "../js/ui.js";
 import { areaDialog, scaleDialog, scaleText } from "./corrections.js";
 import { sampleMethodDialog } from "./method-form.js";
@@ -116,14 +115,14 @@ function row(image) {
     image.duplicate_names.length > 0 && `Also uploaded as ${image.duplicate_names.join(", ")}; counted once`,
     image.imported_from && `Outlines from ${image.imported_from}`,
     image.among_models && image.model_name && `Model: ${image.model_name}`,
-    image.accepted_by && `${UNLIKENESS[image.unlike]}; accepted by ${image.accepted_by}`,
+    image.accepted_by && `${image.unlike_reason}; accepted by ${image.accepted_by}`,
     ...image.notes,
   ];
   const problems = [image.held_out && h("div", { class: "small reason" }, unlikeReason(image)), image.error && h("div", { class: "small problem" }, image.error)];
   const name = h("div", {}, h(href ? "a" : "span", { href, "data-key": "name" }, image.name), remarks.map(aside), problems);
   const settings = [detector, voltage, distance && `WD ${distance}`, magnification].filter(Boolean).join(" · ");
   const retry = ["failed", "cancelled"].includes(image.status) && button("Retry", () => api.post(`/images/${image.id}/analyses`, {}), { class: "link" });
-  const accept = image.held_out && !image.excluded && button("Accept…", () => acceptImage(image), { class: "link" });
+  const accept = image.held_out && button("Accept…", () => acceptImage(image), { class: "link" });
   let status = badge(...STATUSES[image.status]);
   if (image.status === "done" && image.reviewed_by) status = h("span", { title: `By ${image.reviewed_by}` }, badge("good", "Reviewed"));
   if (image.held_out) status = badge("warn", "Held out");
@@ -153,7 +152,7 @@ function notices() {
   ];
   const link = (page, label, style) => h("a", { class: `button ${style}`, href: samplePage(page) }, label);
   const ready = images.some((image) => image.status === "done" && image.scale && !image.excluded && !image.held_out);
-  const heldOut = images.filter((image) => image.held_out && !image.excluded);
+  const heldOut = images.filter((image) => image.held_out);
   const refused = images.filter((image) => image.status === "refused").map((image) => image.name);
   return [
     refused.length > 0 && notice("bad", `${plural(refused.length, "file")} could not be read: ${someOf(refused)}. The table says why.`),

@@ -2,14 +2,14 @@
 
 import io
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import cv2
 import numpy as np
 import tifffile
 
-from nanometrologia.lab import accounts, analyses, passes, samples, uploads
+from nanometrologia.lab import accounts, analyses, packs, passes, samples, uploads
 from nanometrologia.particles import BLUR_WIDTHS_PX, MEASURANDS, Evidence, Particle
-from nanometrologia.pipeline import load_pack
 
 PIXEL_NM = 2.0
 
@@ -76,20 +76,20 @@ def _tiff(discs, width, height, seed):
     return stream
 
 
-def stage(lab, scenes, width, height):
+def stage(lab, scenes, width, height, unlike=()):
     """Make a sample with an image for each list of discs. Returns its id and its images' ids.
 
-    The discs that are outlined are numbered from 1.
+    The discs that are outlined are numbered from 1. `unlike` gives the first images' `Unlikeness`.
     """
     image_ids = []
     with lab.session() as db:
         sample_id = samples.create(db, accounts.owner(db), samples.NewSample(name="Discs")).id
-        for number, discs in enumerate(scenes, 1):
+        for number, (discs, doubt) in enumerate(zip_longest(scenes, unlike), 1):
             upload = uploads.Upload.named(f"discs-{number}.tif", _tiff(discs, width, height, seed=number))
             image = uploads.add_files(db, sample_id, [upload])[0].image
             analyses.cancel(db, sample_id)
             outlined = [disc for disc in discs if disc.outlined]
             particles = [disc.particle(place) for place, disc in enumerate(outlined, 1)]
-            passes.publish(db, image, image.run, particles, load_pack(lab.settings.model))
+            passes.publish(db, image, image.run, particles, packs.for_new_analyses(db), doubt)
             image_ids.append(image.id)
     return sample_id, image_ids
