@@ -11,16 +11,14 @@ from nanometrologia.particles import CLASSES
 from nanometrologia.pipeline.runtime import Network
 from nanometrologia.pipeline.view import Crop, View, cut, network_input
 
-SILICA, OVERLAP = len(CLASSES), len(CLASSES) + 1
-"""A classifier's logits after those of the classes."""
+SILICA = len(CLASSES)
+"""A classifier's logit after those of the classes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
     member_probabilities: np.ndarray
     p_silica: float
-    overlap: float
-    """The expected IoU with the true outline."""
 
 
 def frame(view: View, outlines: Sequence[np.ndarray]) -> tuple[list[Crop], np.ndarray]:
@@ -42,5 +40,5 @@ def class_probabilities(classifiers: Sequence[Network], greys: np.ndarray, masks
 def classify(view: View, classifiers: Sequence[Network], outlines: Sequence[np.ndarray]) -> list[Verdict]:
     crops, masks = frame(view, outlines)
     logits = _logits(classifiers, np.stack([crop.grey for crop in crops]), masks)
-    silica, overlaps = expit(logits[..., [SILICA, OVERLAP]]).mean(axis=1).T.tolist()
-    return [Verdict(*row) for row in zip(softmax(logits[..., : len(CLASSES)], axis=-1), silica, overlaps, strict=True)]
+    silica = expit(logits[..., SILICA]).mean(axis=1).tolist()
+    return [Verdict(*row) for row in zip(softmax(logits[..., : len(CLASSES)], axis=-1), silica, strict=True)]

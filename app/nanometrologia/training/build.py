@@ -23,7 +23,7 @@ from nanometrologia.resources import resource_dir
 from nanometrologia.training import corpus, networks
 from nanometrologia.training.classifier import Harvest, classifier_inputs, classifier_loss, harvest
 from nanometrologia.training.detector import detector_inputs, detector_loss
-from nanometrologia.training.export import export, export_detector, export_int8, restore
+from nanometrologia.training.export import export, export_detector, export_int8, restore, weights_file
 from nanometrologia.training.loop import Trainer
 from nanometrologia.training.recipe import Recipe
 from nanometrologia.training.scoring import score_pack
@@ -48,6 +48,7 @@ class PackBuilder:
         unets = [self.unet(member) for member in range(self.recipe.unet.members)]
         classifiers = [self.classifier(member) for member in range(self.recipe.classifier.members)]
         variance = self.variance(detector, unets, classifiers)
+        trainable = detector, *unets, *classifiers
         manifest = Manifest(
             name=self.recipe.name,
             detector=detector.name,
@@ -56,7 +57,7 @@ class PackBuilder:
             variance=variance.name,
             sha256={
                 path.name: hashlib.sha256(path.read_bytes()).hexdigest()
-                for path in (detector, *unets, *classifiers, variance)
+                for path in (*trainable, *map(weights_file, trainable), variance)
             },
             settings=self.recipe.settings,
             validation=self.recipe.validation,

@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 from nanometrologia.particles import CLASSES
-from nanometrologia.pipeline.classify import OVERLAP, SILICA, frame
+from nanometrologia.pipeline.classify import SILICA, frame
 from nanometrologia.pipeline.detect import detect
 from nanometrologia.pipeline.first_pass import BATCH
 from nanometrologia.pipeline.runtime import Network, in_batches
@@ -30,8 +30,6 @@ class Harvest:
     masks: np.ndarray
     allowed: np.ndarray
     """(crops, classes): the classes that an outline may have. A real image's labels leave several."""
-    overlaps: np.ndarray
-    """The IoU with the true outline."""
     silica: np.ndarray
     """1 or 0, and NaN where the material is not known."""
 
@@ -40,7 +38,6 @@ class Harvest:
 class Batch:
     inputs: torch.Tensor
     allowed: torch.Tensor
-    overlaps: torch.Tensor
     silica: torch.Tensor
 
 
@@ -64,7 +61,7 @@ def harvest(
             greys = np.stack([crop.grey for crop in crops]).astype(np.float16)
             matches = np.where(ious >= LEAST_SOUND_IOU, matches, -1)[known]
             allowed, silica = (np.array(column)[matches] for column in zip(*_labels(example), strict=True))
-            parts.append((greys, np.rint(255 * inside).astype(np.uint8), allowed, ious[known], silica))
+            parts.append((greys, np.rint(255 * inside).astype(np.uint8), allowed, silica))
     return Harvest(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
@@ -84,17 +81,15 @@ def draw_batch(crops: Harvest, rng: np.random.Generator, batch: int) -> Batch:
     for index in np.flatnonzero(rng.random(batch) < 0.5):
         greys[index] = vary_greys(rng, greys[index])
     inputs = np.concatenate([turn(rng, part) for part in np.array_split(network_input(greys, masks), 8)])
-    overlaps, silica = (tensor(column[chosen].astype(np.float32)) for column in (crops.overlaps, crops.silica))
-    return Batch(tensor(inputs), tensor(crops.allowed[chosen]), overlaps, silica)
+    return Batch(tensor(inputs), tensor(crops.allowed[chosen]), tensor(crops.silica[chosen].astype(np.float32)))
 
 
 def batch_loss(outputs: torch.Tensor, batch: Batch) -> torch.Tensor:
     log_probabilities = outputs[:, : len(CLASSES)].log_softmax(dim=1)
     classes = -log_probabilities.masked_fill(~batch.allowed, -torch.inf).logsumexp(dim=1).mean()
-    overlap = functional.binary_cross_entropy_with_logits(outputs[:, OVERLAP], batch.overlaps)
     known = ~batch.silica.isnan()
     silica = functional.binary_cross_entropy_with_logits(outputs[:, SILICA], batch.silica.nan_to_num(), known.float())
-    return classes + 4 * overlap + 0.5 * silica
+    return classes + 0.5 * silica
 
 
 def classifier_loss(crops: Harvest, batch: int) -> Loss:

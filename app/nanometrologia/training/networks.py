@@ -12,7 +12,7 @@ from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHe
 from torchvision.models.detection.transform import GeneralizedRCNNTransform
 from torchvision.ops import MultiScaleRoIAlign
 
-from nanometrologia.pipeline.classify import OVERLAP
+from nanometrologia.pipeline.classify import SILICA
 
 BACKBONE = "resnet18.a1_in1k"
 
@@ -75,7 +75,7 @@ def detector(pretrained: bool = False) -> FasterRCNN:
         box_batch_size_per_image=96,
         box_positive_fraction=0.45,
         box_score_thresh=0.1,
-        box_nms_thresh=0.5,
+        box_nms_thresh=0.65,
         box_detections_per_img=20_000,
     )
     model.transform = _KeepSize(1, 1, image_mean=[0.3], image_std=[0.25], size_divisible=16)
@@ -124,7 +124,7 @@ class Segmenter(nn.Module):
 
 
 class Classifier(nn.Module):
-    """A small VGG: crop and mask to the logits of the six classes, of being silica and of the IoU with the truth."""
+    """A small VGG: crop and mask to the logits of the six classes and of being silica."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -139,7 +139,7 @@ class Classifier(nn.Module):
             _convolution(64, 64),
             nn.MaxPool2d(2),
         )
-        self.head = nn.Sequential(nn.Flatten(), nn.Linear(64 * 4**2, 64), nn.ReLU(True), nn.Linear(64, OVERLAP + 1))
+        self.head = nn.Sequential(nn.Flatten(), nn.Linear(64 * 4**2, 64), nn.ReLU(True), nn.Linear(64, SILICA + 1))
 
     def forward(self, batch: torch.Tensor) -> torch.Tensor:
         with _reduced_precision(self, batch):
