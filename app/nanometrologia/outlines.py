@@ -4,6 +4,9 @@ import cv2
 import numpy as np
 import shapely
 
+_BETWEEN_PIXELS = np.array([[0.4, 1, 0.4], [1, 1, 1], [0.4, 1, 0.4]], np.float32)
+"""Once rounded, a crack is inside when either of its pixels is, and a corner when two of its four are."""
+
 
 def trace(field: np.ndarray, level: float = 0.0) -> np.ndarray | None:
     """The outline of the largest region above `level`, as (x, y) with the first pixel's centre at (0.5, 0.5).
@@ -11,17 +14,13 @@ def trace(field: np.ndarray, level: float = 0.0) -> np.ndarray | None:
     Each vertex is where the field, interpolated between two neighbouring pixels, crosses the level. A region that
     reaches the array's edge is closed along that edge. Holes are ignored.
     """
-    padded = np.pad(field.astype(np.float32) - level, 1, mode="edge")
-    padded[[0, -1]] = -np.abs(padded[[0, -1]])
-    padded[:, [0, -1]] = -np.abs(padded[:, [0, -1]])
+    above = field.astype(np.float32) - level
+    padded = cv2.copyMakeBorder(-np.abs(above), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    padded[1:-1, 1:-1] = above
     # At twice the resolution a border following visits the middle of every crack between inside and outside.
-    inside = (padded > 0).view(np.uint8)
-    height, width = inside.shape
-    doubled = np.zeros((2 * height - 1, 2 * width - 1), np.uint8)
-    doubled[::2, ::2] = inside
-    doubled[1::2, ::2] = inside[1:] | inside[:-1]
-    doubled[::2, 1::2] = inside[:, 1:] | inside[:, :-1]
-    doubled[1::2, 1::2] = (inside[1:, 1:] + inside[1:, :-1] + inside[:-1, 1:] + inside[:-1, :-1]) > 1
+    doubled = np.zeros((2 * len(padded) - 1, 2 * padded.shape[1] - 1), np.uint8)
+    doubled[::2, ::2] = padded > 0
+    doubled = cv2.filter2D(doubled, -1, _BETWEEN_PIXELS, borderType=cv2.BORDER_CONSTANT)
     rings, _ = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     if not rings:
         return None
@@ -29,7 +28,7 @@ def trace(field: np.ndarray, level: float = 0.0) -> np.ndarray | None:
     cracks = cracks[(cracks[:, 0] + cracks[:, 1]) % 2 == 1]
     first, second = cracks // 2, (cracks + 1) // 2
     before, after = padded[first[:, 1], first[:, 0]], padded[second[:, 1], second[:, 0]]
-    share = np.clip(before / (before - after), 0.01, 0.99)
+    share = (before / (before - after)).clip(0.01, 0.99)
     return first + (second - first) * share[:, None].astype(np.float64) - 0.5
 
 

@@ -58,7 +58,7 @@ class View:
         x1, y1 = max(min(right, width), x0 + 1), max(min(bottom, height), y0 + 1)
         black, white = self._levels
         window = (self.pixels[y0:y1, x0:x1].astype(np.float32, order="C") - black) / ((white - black) or 1.0)
-        np.clip(window, -0.25, 1.25, out=window)
+        window.clip(-0.25, 1.25, out=window)
         above, before = min(max(y0 - top, 0), bottom - top - 1), min(max(x0 - left, 0), right - left - 1)
         below, after = bottom - top - above - (y1 - y0), right - left - before - (x1 - x0)
         return cv2.copyMakeBorder(window, above, below, before, after, cv2.BORDER_REPLICATE)
@@ -88,11 +88,19 @@ class Crop:
     """A square around a box, resampled to `CROP_PX`."""
 
     grey: np.ndarray
-    hint: np.ndarray
-    """Says which particle is meant: 1 in the box, 0 around it and -1 beyond the image."""
+    box: tuple[float, ...]
+    image_size: tuple[int, ...]
     origin: np.ndarray
     step_px: float
     """Image pixels per crop pixel."""
+
+    @property
+    def hint(self) -> np.ndarray:
+        """Says which particle is meant: 1 in the box, 0 around it and -1 beyond the image."""
+        corners = (np.array([*self.box, 0, 0, *self.image_size]).reshape(2, 2, 2) - self.origin) / self.step_px
+        before = (corners[..., None] - np.arange(CROP_PX)).clip(0, 1).astype(np.float32)
+        (box_x, box_y), (image_x, image_y) = before[:, 1] - before[:, 0]
+        return (box_y[:, None] * box_x + 1) * (image_y[:, None] * image_x) - 1
 
     def to_image(self, points: np.ndarray) -> np.ndarray:
         return points * self.step_px + self.origin
@@ -109,16 +117,8 @@ def cut(view: View, box: np.ndarray) -> Crop:
     left, top, right, bottom = box.tolist()
     side = round(max(right - left, bottom - top) * CROP_ZOOM_OUT) + 3
     x, y = round((left + right - side) / 2), round((top + bottom - side) / 2)
-    step_px = side / CROP_PX
-    edges = np.arange(CROP_PX, dtype=np.float32)
-
-    def rectangle(x0: float, y0: float, x1: float, y1: float) -> np.ndarray:
-        across = np.clip((x1 - x) / step_px - edges, 0, 1) - np.clip((x0 - x) / step_px - edges, 0, 1)
-        down = np.clip((y1 - y) / step_px - edges, 0, 1) - np.clip((y0 - y) / step_px - edges, 0, 1)
-        return np.outer(down, across)
-
-    hint = (rectangle(left, top, right, bottom) + 1) * rectangle(0, 0, *view.pixels.shape[::-1]) - 1
-    return Crop(resize(view.read(x, y, x + side, y + side), CROP_PX, CROP_PX), hint, np.array([x, y]), step_px)
+    grey = resize(view.read(x, y, x + side, y + side), CROP_PX, CROP_PX)
+    return Crop(grey, (left, top, right, bottom), view.pixels.shape[::-1], np.array([x, y]), side / CROP_PX)
 
 
 def network_input(greys: np.ndarray, guides: np.ndarray) -> np.ndarray:
