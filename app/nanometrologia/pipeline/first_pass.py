@@ -22,6 +22,8 @@ CLASSIFIERS = 5
 BATCH = 8
 LEAST_SOUNDNESS = 0.25
 """An outline with a smaller chance of being a particle is dropped. Above it, a doubtful one is kept as `discard`."""
+LEAST_JOINT_BELIEF = 0.15
+"""A faint detection is kept when its score, times the square of its chance of being usable, reaches this."""
 CLICK_SIDES_PX = (12, 19, 30, 48, 76, 120, 190, 300)
 
 
@@ -76,7 +78,10 @@ def outline_at(
 def _is_plausible(view: View, particle: Particle) -> bool:
     # On the coarsest level, a field of nothing but noise looks like one bright particle.
     is_the_field = (np.ptp(particle.outline, axis=0) > 0.95 * np.array(view.pixels.shape[::-1])).all()
-    return _soundness(particle) > LEAST_SOUNDNESS and not is_the_field and not view.is_overlaid(particle.outline)
+    usable = _soundness(particle) - particle.probabilities[CLASSES.index("unusable")]
+    believed = particle.score >= CONFIDENT_SCORE or particle.score * usable**2 >= LEAST_JOINT_BELIEF
+    is_sound = believed and _soundness(particle) > LEAST_SOUNDNESS
+    return is_sound and not is_the_field and not view.is_overlaid(particle.outline)
 
 
 def _side_by_side(view: View, pack: ModelPack, particles: list[Particle]) -> list[Particle]:
