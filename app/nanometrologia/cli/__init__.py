@@ -17,7 +17,8 @@ from nanometrologia.cli.user import user
 from nanometrologia.cli.worker import worker
 from nanometrologia.errors import NanoMetrologIAError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Plain help: importing what draws the boxed kind would take two thirds of the time.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 @app.callback()

@@ -1,0 +1,142 @@
+"""Our two passes beside Cellpose 3 and the stock networks, on the same images and cores; then the start-up times.
+
+    python -m venv CELLPOSE && CELLPOSE/bin/pip install cellpose==3.1.1.2
+    python -m benchmarks.peers DATA/bam-tio2/images --cellpose CELLPOSE/bin/python [--images 3] [--threads 2]
+
+Run it on a quiet machine. Our times include reading the file, finding its data bar and screening it; the peers are
+given the sample's pixels. Neither peer has trained weights: peer_cellpose.py and peer_stock.py say what is timed.
+"""
+
+import argparse
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import numpy as np
+import tifffile
+from benchmarks.commands import cost_of, program
+from tests.served import environment, running, wait_until
+
+from nanometrologia.exports import label_tiff
+from nanometrologia.metrology import measure_outlines
+from nanometrologia.micrograph import read_micrographs
+from nanometrologia.outlines import bounding_boxes
+from nanometrologia.pipeline import add_uncertainty, find_particles, load_pack
+from nanometrologia.pipeline.screening import unlikeness
+from nanometrologia.simulation import Powder, SceneSettings, simulate
+from nanometrologia.simulation.files import write_tiff
+
+
+def clocks():
+    return np.array([time.perf_counter(), time.process_time()])
+
+
+def passes(path, pack, for_peers=None):
+    """The number of outlines, and the wall and CPU seconds until the end of each pass."""
+    start = clocks()
+    (micrograph,) = read_micrographs(path)
+    particles = find_particles(micrograph, pack)
+    unlikeness(micrograph, particles, pack)
+    first = clocks() - start
+    add_uncertainty(micrograph, particles, pack)
+    both = clocks() - start
+    if for_peers:
+        save_for_peers(for_peers, micrograph, [p for p in particles if p.particle_class != "discard"])
+    return len(particles), *first, *both
+
+
+def save_for_peers(path, micrograph, particles):
+    outlines, area = [particle.outline for particle in particles], micrograph.area
+    labels = tifffile.imread(io.BytesIO(label_tiff(particles, micrograph.pixels.shape)))[area.slices]
+    np.savez(
+        path,
+        pixels=micrograph.pixels[area.slices],
+        labels=np.unique(labels, return_inverse=True)[1].astype(np.int32),
+        boxes=bounding_boxes(outlines) - (area.left, area.top) * 2,
+        diameter=np.median(measure_outlines(outlines)[:, 0]),
+    )
+
+
+def peer(python, script, files, threads):
+    limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), str(threads))
+    output = subprocess.check_output([python, "-P", Path(__file__).with_name(script), *files], env=os.environ | limits)
+    return json.loads(output.splitlines()[-1])
+
+
+def compare(paths, pack, cellpose, folder):
+    files = [folder / f"{number}.npz" for number in range(len(paths))]
+    passes(paths[0], pack)
+    count, *ours = np.mean([passes(path, pack, file) for path, file in zip(paths, files, strict=True)], axis=0)
+    theirs = peer(cellpose, "peer_cellpose.py", files, pack.threads)
+    rows = {
+        "Ours: outlines and classes": ours[:2],
+        "Ours: with the full uncertainty": ours[2:],
+        "Cellpose 3, untrained: masks alone": theirs["all"],
+        "Of which its network": theirs["network"],
+        "Stock Faster R-CNN, UNet and VGG11, untrained": peer(sys.executable, "peer_stock.py", files, pack.threads)[
+            "all"
+        ],
+    }
+    print(f"Mean of {len(paths)} images with {count:.0f} outlines each, warm. Threads: {pack.threads}.\n")
+    print("| System | Seconds | CPU seconds | Times as fast as Cellpose | In CPU seconds |\n|---|---|---|---|---|")
+    for system, (wall_s, cpu_s) in rows.items():
+        wall_ratio, cpu_ratio = np.divide(theirs["all"], (wall_s, cpu_s))
+        print(f"| {system} | {wall_s:.2f} | {cpu_s:.2f} | {wall_ratio:.1f} | {cpu_ratio:.1f} |", flush=True)
+
+
+def server_ready_s(folder):
+    """Until the first page is answered."""
+    command, log = [program(), "serve", "--no-browser", "--port", "0"], folder / "server.log"
+    log.write_text("")
+    with httpx.Client(trust_env=False, follow_redirects=True, timeout=60) as client:
+        start = time.perf_counter()
+        with running(command, log, env=environment(folder / "data")):
+            wait_until(lambda: re.search(r"runs at http\S+ ", log.read_text()))
+            client.get(re.search(r"runs at (http\S+) ", log.read_text())[1] + "sign-in").raise_for_status()
+            return time.perf_counter() - start
+
+
+def waits(path, pack, folder):
+    large = folder / "large.tif"
+    settings = SceneSettings(2048, 1536, powder=Powder(median_diameter_px=50, coverage=0.4))
+    write_tiff(simulate(np.random.default_rng(0), settings), large)
+    count, *warm = passes(large, pack)
+    measure = "measure", path, "--out", folder / "out"
+    rows = {
+        f"Simulated 2048 × 1536 with {count} outlines, warm: outlines and classes": warm[:2],
+        "The same with the full uncertainty": warm[2:],
+        "`--help`, median of 5": np.median([cost_of("--help")[:2] for _ in range(5)], axis=0),
+        f"`measure {path.name}` from cold, report included": cost_of(*measure)[:2],
+        "The same with `--uncertainty none`": cost_of(*measure, "--uncertainty", "none")[:2],
+    }
+    print("\n| Job | Seconds | CPU seconds |\n|---|---|---|")
+    for job, (wall_s, cpu_s) in rows.items():
+        print(f"| {job} | {wall_s:.2f} | {cpu_s:.2f} |")
+    for state in ("a new data folder", "that folder again"):
+        print(f"| `serve` to its first page, on {state} | {server_ready_s(folder):.2f} | |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--cellpose", metavar="PYTHON", help="Without it, no peer is timed.")
+    parser.add_argument("--images", type=int, default=3, help="Taken at even steps in name order.")
+    parser.add_argument("--threads", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    paths, pack = sorted(options.folder.iterdir()), load_pack(threads=options.threads)
+    paths = [paths[step * len(paths) // options.images] for step in range(options.images)]
+    with tempfile.TemporaryDirectory() as folder:
+        if options.cellpose:
+            compare(paths, pack, options.cellpose, Path(folder))
+        waits(paths[0], pack, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
