@@ -25,6 +25,7 @@ HANDOVER_SIDE_PX = 76
 """A level contributes the boxes that are at least this large on the next one."""
 TRUSTED_SIDE_PX = 13
 """A smaller median says little, since the level misses too many particles."""
+UNSEEN_SIDE_PX = 11
 COMFORTABLE_SIDE_PX = 27
 WORKING_SIDE_PX = 35
 USUAL_MEDIAN_OVER_SMALL = 1.65
@@ -48,7 +49,7 @@ def detect(view: View, detector: Network, least_score: float, threads: int) -> n
     while True:
         tiles = list(itertools.product(_spans(math.ceil(width * zoom)), _spans(math.ceil(height * zoom))))
         found = np.concatenate(in_parallel(partial(_detect_tile, view, detector, zoom), tiles, threads))
-        finer = _next_zoom(view, detector, zoom, found[found[:, 4] >= CONFIDENT_SCORE], threads)
+        finer = _next_zoom(view, detector, zoom, found, threads)
         found = found[(found[:, 4] >= least_score) & (_sides(found) * zoom <= LARGEST_SIDE_PX)]
         if finer <= zoom:
             return np.concatenate([*boxes, found])
@@ -60,8 +61,9 @@ def _sides(boxes: np.ndarray) -> np.ndarray:
     return np.sqrt((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]))
 
 
-def _next_zoom(view: View, detector: Network, zoom: float, confident: np.ndarray, threads: int) -> float:
+def _next_zoom(view: View, detector: Network, zoom: float, found: np.ndarray, threads: int) -> float:
     """No more than `zoom` when this level is fine enough."""
+    confident = found[found[:, 4] >= CONFIDENT_SCORE]
     if len(confident) < 3:
         return min(2 * zoom, 1.0)
     small_px, median_px = np.quantile(_sides(confident), [0.15, 0.5]) * zoom
@@ -72,16 +74,16 @@ def _next_zoom(view: View, detector: Network, zoom: float, confident: np.ndarray
     if typical_px < COMFORTABLE_SIDE_PX:
         # In steps of a quarter octave, so that rounding in the grey levels does not change the zoom.
         return min(2 ** (round(4 * math.log2(zoom * WORKING_SIDE_PX / typical_px)) / 4), MOST_ZOOM)
-    return min(2 * zoom, 1.0) if _hides_finer_ones(view, detector, zoom, confident, threads) else zoom
+    return min(2 * zoom, 1.0) if _hides_finer_ones(view, detector, zoom, found, threads) else zoom
 
 
-def _hides_finer_ones(view: View, detector: Network, zoom: float, confident: np.ndarray, threads: int) -> bool:
-    """Missing a second, much finer population would hide a nanomaterial. Look for one beside the smallest particles."""
-    smallest = confident[np.argsort(_sides(confident), kind="stable")[: 2 + len(confident) // 400]]
+def _hides_finer_ones(view: View, detector: Network, zoom: float, seen: np.ndarray, threads: int) -> bool:
+    """Missing a second, much finer population would hide a nanomaterial. Look for one at the smallest, faint boxes."""
+    smallest = seen[np.argsort(_sides(seen), kind="stable")[: 2 + len(seen) // 400]]
     for finer in (level for level in HALVINGS if level > 1.4 * zoom):
         probes = [_probe(view, finer, box) for box in smallest]
         found = np.concatenate(in_parallel(partial(_detect_tile, view, detector, finer), probes, threads))
-        unseen = _sides(found[found[:, 4] >= CONFIDENT_SCORE]) * zoom < 8
+        unseen = _sides(found[found[:, 4] >= CONFIDENT_SCORE]) * zoom < UNSEEN_SIDE_PX
         if unseen.sum() >= max(3, 0.1 * len(unseen)):
             return True
     return False

@@ -70,9 +70,11 @@ def load_pack(path: Path | None = None, threads: int | None = None) -> ModelPack
 
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        # A default that a later release adds must not change the checksum by which results know their pack.
+        stated = manifest.model_dump_json(exclude={"training", "scores"}, exclude_unset=True)
         return ModelPack(
             name=manifest.name,
-            checksum=hashlib.sha256(manifest.model_dump_json(exclude={"training", "scores"}).encode()).hexdigest(),
+            checksum=hashlib.sha256(stated.encode()).hexdigest(),
             detector=network(manifest.detector),
             unets=[network(name) for name in manifest.unets],
             classifiers=[network(name) for name in manifest.classifiers],

@@ -21,6 +21,8 @@ from nanometrologia.training.corpus import Example
 from nanometrologia.training.loop import Loss, tensor
 
 LEAST_SCORE = 0.2
+SILICA_WEIGHT = 5
+"""Silica is rare among the scenes, but as likely as not where a laboratory asks for it to be told apart."""
 _DISCARD = np.array(CLASSES) == "discard"
 
 
@@ -88,7 +90,8 @@ def batch_loss(outputs: torch.Tensor, batch: Batch) -> torch.Tensor:
     log_probabilities = outputs[:, : len(CLASSES)].log_softmax(dim=1)
     classes = -log_probabilities.masked_fill(~batch.allowed, -torch.inf).logsumexp(dim=1).mean()
     known = ~batch.silica.isnan()
-    silica = functional.binary_cross_entropy_with_logits(outputs[:, SILICA], batch.silica.nan_to_num(), known.float())
+    weights = known * (1 + (SILICA_WEIGHT - 1) * batch.silica.nan_to_num())
+    silica = functional.binary_cross_entropy_with_logits(outputs[:, SILICA], batch.silica.nan_to_num(), weights)
     return classes + 0.5 * silica
 
 
