@@ -47,8 +47,15 @@ class Stage:
             yield replace(self, end=start + (self.end - start) * weight / sum(weights[index:]))
 
     def turns(self, weights: Sequence[float]) -> Iterator["Stage"]:
-        """The first part, then the others while there is time."""
-        return self.take(self.split(weights), len(weights))
+        """Parts for like jobs: the first, then the others while there is time.
+
+        Each ends early by as much as the one before it took to finish, which for a network is its export.
+        """
+        finishing_s = 0.0
+        for part in self.take(self.split(weights), len(weights)):
+            end = max(part.end - finishing_s, self.now())
+            yield replace(part, end=end)
+            finishing_s = max(0.0, self.now() - end)
 
     def called(self, name: str) -> "Stage":
         return replace(self, name=name)

@@ -33,6 +33,9 @@ class Draft:
 def drafting(base: Path, out: Path) -> Iterator[Draft]:
     """`out` appears whole, once the block has ended well, or not at all."""
     manifest = Manifest.model_validate_json((base / MANIFEST).read_bytes())
+    for name in (manifest.detector, *manifest.unets, *manifest.classifiers):
+        if (weights := weights_file(Path(name)).name) not in manifest.sha256:
+            raise CannotFinetune(f"The pack in {base} cannot be trained further: its manifest lists no {weights}.")
     try:
         if out.exists() and any(out.iterdir()):
             raise CannotFinetune(f"{out} is not empty. Give the new pack a folder of its own.")
@@ -40,12 +43,8 @@ def drafting(base: Path, out: Path) -> Iterator[Draft]:
         with tempfile.TemporaryDirectory(prefix=".finetune-", dir=out.parent) as scratch:
             draft = Draft(Path(scratch, "pack"), manifest)
             draft.folder.mkdir()
-            trained = manifest.detector, *manifest.unets, *manifest.classifiers
-            for name in [*manifest.sha256, *(weights_file(Path(name)).name for name in trained)]:
-                if Path(name).name != name or not (base / name).is_file():
-                    raise CannotFinetune(f"The pack in {base} cannot be trained further: it has no {name}.")
-                checksum = _sha256(base / name)
-                if manifest.sha256.setdefault(name, checksum) != checksum:
+            for name, checksum in manifest.sha256.items():
+                if Path(name).name != name or _sha256(base / name) != checksum:
                     raise CannotFinetune(f"{base / name} does not match {MANIFEST}. Copy the pack again.")
                 shutil.copyfile(base / name, draft.folder / name)
             yield draft

@@ -24,8 +24,8 @@ SHARES = {
     "Outlining for the classifiers": 6,
     "Training the classifiers": 25,
 }
-DETECTOR_BATCH, DETECTOR_LEARNING_RATE = 4, 3e-4
-UNET_BATCH, UNET_LEARNING_RATE = 32, 8e-4
+DETECTOR_BATCH, DETECTOR_LEARNING_RATE = 4, 2e-4
+UNET_BATCH, UNET_LEARNING_RATE = 32, 5e-4
 MOST_STEPS_PER_OUTLINE = {"detector": 4, "unet": 2, "classifier": 0.5}
 """Beyond these a network would only learn the images by heart, so a fast computer ends early."""
 
