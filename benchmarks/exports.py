@@ -69,7 +69,7 @@ def main(images: int = 30, particles: int = 100_000) -> None:
         path, rng = Path(folder, "field.tif"), np.random.default_rng(SEED)
         write_tiff(simulate(rng, random_settings(rng, 1024, 768, 28)), path)
         (image,) = measure(path).sample.images
-        image = replace(image, load=lambda: read_micrographs(path)[0])
+        image = replace(image, load=lambda: read_micrographs(path, area=image.area)[0])
 
         print("| Job | Seconds | CPU seconds | Target (s) | Longest stall of another thread (ms) | MB |")
         print("|---|---|---|---|---|---|")

@@ -11,6 +11,7 @@ import tifffile
 
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.exports.overlay import CLASS_COLOURS
+from nanometrologia.metrology import classes_of
 from nanometrologia.micrograph import Scale
 from nanometrologia.outlines import bounding_boxes, polygons
 from nanometrologia.particles import CLASSES, Particle
@@ -24,8 +25,7 @@ def roi_zip(particles: Sequence[Particle]) -> bytes:
     """A RoiSet of sub-pixel polygons. Each is named by its id and class, and its group is the class's number."""
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
-        for particle in particles:
-            particle_class = particle.particle_class
+        for particle, particle_class in zip(particles, classes_of(particles), strict=True):
             # ImageJ shares our convention: the first pixel spans 0 to 1.
             roi = roifile.ImagejRoi.frompoints(
                 particle.outline.astype(float), name=f"{particle.id:04}-{particle_class}"

@@ -1,6 +1,7 @@
 """A micrograph with its outlines, coloured by class, and a scale bar."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from nanometrologia.exports.fonts import TEXT_FONT
+from nanometrologia.metrology import classes_of
 from nanometrologia.micrograph import Micrograph, display_pixels
-from nanometrologia.particles import CLASSES, Particle, ParticleClass, class_indices
+from nanometrologia.particles import Particle, ParticleClass
 
 CLASS_COLOURS: dict[ParticleClass, tuple[int, int, int]] = {
     "isolated": (86, 180, 233),
@@ -65,16 +67,17 @@ def draw_outlines(
         """OpenCV puts the first pixel's centre at (0, 0)."""
         return np.rint((outline * zoom - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
 
-    def draw(lines: np.ndarray, colour: tuple[int, int, int], closed: bool = True) -> None:
-        cv2.polylines(picture, list(vertices(lines)), closed, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+    def draw(lines: list[np.ndarray], colour: tuple[int, int, int], closed: bool = True) -> None:
+        cv2.polylines(picture, lines, closed, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
 
-    probabilities = np.reshape([particle.probabilities for particle in particles], (-1, len(CLASSES)))
-    classes = [CLASSES[index] for index in class_indices(probabilities)]
-    for particle, name in zip(particles, classes, strict=True):
-        if name == "masked" and particle.evidence and len(whole := particle.evidence.whole_outline):
-            draw(_dashes(whole, _DASH_PERIOD * thickness / zoom[0]), CLASS_COLOURS[name], closed=False)
-    for particle, name in zip(particles, classes, strict=True):
-        draw(particle.outline[None], CLASS_COLOURS[name])
+    by_class = defaultdict(list)
+    for particle, name in zip(particles, classes_of(particles), strict=True):
+        by_class[name].append(particle)
+    for particle in by_class["masked"]:
+        if particle.evidence and len(whole := particle.evidence.whole_outline):
+            draw(list(vertices(_dashes(whole, _DASH_PERIOD * thickness / zoom[0]))), CLASS_COLOURS["masked"], False)
+    for name, colour in reversed(CLASS_COLOURS.items()):  # the fully imaged lie on top
+        draw([vertices(particle.outline) for particle in by_class[name]], colour)
     if len(regions):
         veil = picture.copy()
         for region in regions:
@@ -82,7 +85,7 @@ def draw_outlines(
         cv2.addWeighted(picture, 0.6, veil, 0.4, 0, dst=picture)
     left, top, right, bottom = (area := micrograph.area).left, area.top, area.right, area.bottom
     if (left, top, right, bottom) != (0, 0, width, height):
-        draw(np.array([[(left, top), (right, top), (right, bottom), (left, bottom)]]), _WHITE)
+        draw([vertices(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]))], _WHITE)
     return picture
 
 

@@ -1,7 +1,6 @@
 """Which files and pages are measured, under what names, and why each of the others is not."""
 
 import os
-import threading
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -93,17 +92,15 @@ class Shelf:
     """Reads images again for the report. It holds one file, so that a stack is decoded once for all its pages."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
         self._path: Path | None = None
         self._pages: dict[int, Micrograph] = {}
 
     def take(self, path: Path, page: int, checksum: str, area: Area) -> Micrograph:
-        with self._lock:
-            if path != self._path:
-                self._path, self._pages = None, {}
-                self._pages = {micrograph.page: micrograph for micrograph in read_micrographs(path, area=area)}
-                self._path = path
-            micrograph = self._pages.get(page)
+        if path != self._path:
+            self._path, self._pages = None, {}
+            self._pages = {micrograph.page: micrograph for micrograph in read_micrographs(path, area=area)}
+            self._path = path
+        micrograph = self._pages.get(page)
         if micrograph is None or micrograph.checksum != checksum:
             raise RefusedFile(f"{path} has changed since it was measured. Measure it again.")
         return replace(micrograph, area=area)

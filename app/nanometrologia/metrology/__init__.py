@@ -23,7 +23,7 @@ from nanometrologia.metrology.summary import (
     Summary,
     Verdict,
 )
-from nanometrologia.metrology.table import ParticleTable, measure_particles, whole_outline
+from nanometrologia.metrology.table import ParticleTable, classes_of, measure_particles, whole_outline
 
 __all__ = [
     "CHART_NAMES",
@@ -56,6 +56,7 @@ __all__ = [
     "Validation",
     "Verdict",
     "Weighting",
+    "classes_of",
     "compare",
     "evaluate",
     "measure_outlines",

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from nanometrologia.metrology.distribution import Z_95, Distribution
 from nanometrologia.metrology.sampling import Fields, Shares
@@ -61,7 +61,9 @@ class Curves:
         independent = np.maximum(influences**2 @ self._squares, least_variance)
         at_points = self._fields.scatter_from(independent, influences @ self._by_field.T).half_width
         # A few fields say little about their scatter at one point, so its excess over the particles' is pooled.
-        pooled_squares, pooled_variance = (gaussian_filter1d(v, _POOLED_POINTS) for v in (at_points**2, independent))
+        pooled_squares, pooled_variance = cv2.GaussianBlur(
+            np.array([at_points**2, independent]), (0, 1), _POOLED_POINTS, borderType=cv2.BORDER_REFLECT
+        )
         return np.sqrt(independent * pooled_squares / np.maximum(pooled_variance, np.finfo(float).tiny))
 
     def _widened(self, curve: np.ndarray, low: np.ndarray, high: np.ndarray, largest: float) -> Band:

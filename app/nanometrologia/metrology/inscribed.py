@@ -9,6 +9,7 @@ import shapely
 
 _TOUCHING_POINTS = 64
 _FINALISTS = 8
+_RINGS_IN_CACHE = 8
 _CLIMBS = (1.0, 0.7, 0.3, 0.1, 0.03)  # the reach of each step, relative to the first
 _DIRECTIONS = np.exp(2j * np.pi * (np.arange(16) + np.arange(6)[:, None] * 0.382) / 16)
 _STEPS = np.append(0, _DIRECTIONS * 0.25 * 0.45 ** np.arange(6)[:, None])  # in radii
@@ -33,13 +34,17 @@ def inscribed_radii(rings: np.ndarray, lengths: np.ndarray, areas: np.ndarray) -
     finalists = _medial_points(starts, along, lengths, areas.astype(np.float32))
     clearance = np.abs(away_from_sides(finalists)).min(axis=2) * _inside(finalists, vertices, along)
     centres = finalists[rows, clearance.argmax(axis=1)]
+    # With the sides on the first axis, one product serves all the rings and their least is taken in long runs.
+    planes, heights = (np.empty((*starts.T.shape, width), np.float32) for width in _STENCILS[0].shape)
     for stencil in _STENCILS:
         # The distance to a side is convex, so its tangent plane never overstates the room that a step finds.
         away = away_from_sides(centres[:, None])[:, 0]
         distances = np.abs(away)
         radii = distances.min(axis=1)
         slopes = away * (radii[:, None] / np.maximum(distances, 1e-12))
-        room = (np.stack([slopes.real, slopes.imag, distances], axis=2) @ stencil).min(axis=1)
+        planes.T[0], planes.T[1], planes.T[2] = slopes.real, slopes.imag, distances
+        np.matmul(planes.reshape(starts.size, -1), stencil, out=heights.reshape(starts.size, -1))
+        room = heights.min(axis=0)
         x, y, _ = stencil[:, room.argmax(axis=1)]
         centres = centres + (x + 1j * y) * radii
     radii = room.max(axis=1)
@@ -71,9 +76,22 @@ def _medial_points(starts: np.ndarray, along: np.ndarray, lengths: np.ndarray, a
     others = np.concatenate([starts, touching], axis=1)
     others = np.stack([others.real, others.imag, np.ones_like(others.real), np.abs(others) ** 2], axis=2)
     # A circle that touches at t and passes through p has the radius |p - t|² / (2 (p - t)·inward).
-    depths = others[..., :3] @ np.stack([inward.real, inward.imag, -(inward * touching.conj()).real], axis=1)
+    depths = np.stack([inward.real, inward.imag, -(inward * touching.conj()).real], axis=1)
     ones = np.ones_like(touching.real)
-    depths /= others @ np.stack([-2 * touching.real, -2 * touching.imag, np.abs(touching) ** 2 + slack, ones], axis=1)
-    radii = 0.5 / np.maximum(depths.max(axis=1), 0.5)
+    squares = np.stack([-2 * touching.real, -2 * touching.imag, np.abs(touching) ** 2 + slack, ones], axis=1)
+    radii = 0.5 / np.maximum(_largest_ratios(others, depths, squares), 0.5)
     radii -= slack / (4 * radii)
     return (touching + inward * radii)[rows, np.argsort(radii, axis=1)[:, -_FINALISTS:]]
+
+
+def _largest_ratios(points: np.ndarray, above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """The largest of `(points[..., :3] @ above) / (points @ below)` over each ring's points, in one small buffer."""
+    largest = np.empty_like(above[:, 0])
+    buffer = np.empty((2, points.shape[1], _RINGS_IN_CACHE, above.shape[2]), np.float32)
+    for start in range(0, len(points), _RINGS_IN_CACHE):
+        some = np.s_[start : start + _RINGS_IN_CACHE]
+        top, bottom = buffer[:, :, : len(points[some])]
+        np.matmul(points[some, :, :3], above[some], out=top.swapaxes(0, 1))
+        np.matmul(points[some], below[some], out=bottom.swapaxes(0, 1))
+        largest[some] = np.divide(top, bottom, out=top).max(axis=0)
+    return largest

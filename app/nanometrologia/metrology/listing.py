@@ -21,7 +21,7 @@ PARTICLE_COLUMNS: dict[str, str] = {
     **{f"u_{name}": f"Standard uncertainty (k = 1) of {name}; empty before the uncertainty pass." for name in LABELS},
     "status": f"Whether it is counted, or the first reason why not: {', '.join(STATUS_LABELS)}.",
     "under_10_px": "Whether the minimum Feret diameter spans less than 10 pixels.",
-    "edited": "Whether a person changed the outline, the class or the score.",
+    "edited": "Whether a person changed the outline, the class, the material or the score.",
     "x_px": "The centre of its bounding box, in pixels from the image's left edge.",
     "y_px": "The centre of its bounding box, in pixels from the image's top edge.",
     "p_silica": "The probability of being a sphere of a silica matrix; 0 or 1 once a person has decided.",

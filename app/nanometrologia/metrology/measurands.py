@@ -71,7 +71,7 @@ def _padded(rings: Sequence[np.ndarray]) -> np.ndarray:
     """(rings, vertices, 2): each ring closed, then filled up with its first vertex."""
     lengths = np.array([len(ring) for ring in rings])[:, None]
     steps = np.arange(lengths.max() + 1)
-    return np.concatenate(rings)[np.cumsum(lengths)[:, None] - lengths + steps * (steps < lengths)]
+    return np.concatenate(rings).take(np.cumsum(lengths)[:, None] - lengths + steps * (steps < lengths), axis=0)
 
 
 def _signed_areas(rings: np.ndarray) -> np.ndarray:
@@ -81,7 +81,8 @@ def _signed_areas(rings: np.ndarray) -> np.ndarray:
 
 def _measure(rings: np.ndarray) -> np.ndarray:
     # About their centre and at unit extent, single precision is ample.
-    low, high = rings.min(axis=1, keepdims=True), rings.max(axis=1, keepdims=True)
+    by_vertex = np.ascontiguousarray(rings.swapaxes(0, 1))  # NumPy is slow to reduce an axis that a short one follows
+    low, high = by_vertex.min(axis=0)[:, None], by_vertex.max(axis=0)[:, None]
     extent = np.maximum((high - low).max(axis=2), 1e-9)
     rings = (rings - (low + high) / 2) / extent[..., None]
     signed_area = _signed_areas(rings)
@@ -110,8 +111,15 @@ def _feret_diameters(hulls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     dx, dy = np.diff(x), np.diff(y)
     length = np.hypot(dx, dy)
     inward = np.stack([-dy, dx], axis=1) / np.maximum(length, 1e-12)[:, None]
-    widths = (hulls @ inward).max(axis=1) - (x[:, 1:] * inward[:, 0] + y[:, 1:] * inward[:, 1])
+    widths = _largest_products(hulls, inward) - (x[:, 1:] * inward[:, 0] + y[:, 1:] * inward[:, 1])
     squares = x * x + y * y
-    farthest = (np.stack([x, y, squares], axis=2) @ np.stack([-2 * x, -2 * y, np.ones_like(x)], axis=1)).max(axis=1)
+    farthest = _largest_products(np.stack([x, y, squares], axis=2), np.stack([-2 * x, -2 * y, np.ones_like(x)], axis=1))
     widest = np.sqrt((farthest + squares).max(axis=1))
     return np.where(length > 0, widths, widest[:, None]).min(axis=1), widest
+
+
+def _largest_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`(first @ second).max(axis=1)`, laid out so that the largest is taken in long runs."""
+    products = np.empty((first.shape[1], len(first), second.shape[2]), first.dtype)
+    np.matmul(first, second, out=products.swapaxes(0, 1))
+    return products.max(axis=0)

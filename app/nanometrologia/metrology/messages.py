@@ -40,7 +40,8 @@ MESSAGES = {
     "is about all of them. Widen the range.",
     "interval_spans_limit": "The 95 % interval, {low:.4g} to {high:.4g}, includes the limit of {limit:g}.",
     "no_whole_outlines": "The counting rule needs whole outlines, which the uncertainty pass infers. It has none for "
-    "{count:partly hidden particle|partly hidden particles}, and such particles are not counted without one.",
+    "{count:partly hidden particle|partly hidden particles}, and such particles are not counted without one. "
+    "Let the pass end, or analyse their images again.",
     # Caveats
     "unlike_held_out": "{count:image is|images are} unlike those that the model learned from. Such an image stays out "
     "of the result until a person accepts it.",

@@ -9,7 +9,15 @@ import safetensors.numpy
 
 from nanometrologia.metrology.measurands import measure_outlines
 from nanometrologia.micrograph.model import Scale
-from nanometrologia.particles import BLUR_WIDTHS_PX, CLASSES, FULLY_IMAGED, MEASURANDS, Particle, class_indices
+from nanometrologia.particles import (
+    BLUR_WIDTHS_PX,
+    CLASSES,
+    FULLY_IMAGED,
+    MEASURANDS,
+    Particle,
+    ParticleClass,
+    class_indices,
+)
 
 HIDDEN = CLASSES.index("masked"), CLASSES.index("unusable")
 """The classes whose particles have more to them than their outline shows."""
@@ -87,6 +95,11 @@ class ParticleTable:
     @classmethod
     def from_bytes(cls, data: bytes) -> "ParticleTable":
         return cls(**safetensors.numpy.load(data))
+
+
+def classes_of(particles: Sequence[Particle]) -> list[ParticleClass]:
+    """Each one's `particle_class`, many times faster than one by one."""
+    return [CLASSES[index] for index in _classes(particles)["classes"].tolist()]
 
 
 def whole_outline(particle: Particle) -> np.ndarray | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.linalg.lapack import dpstrf
 
 from nanometrologia.propagation.errors import PropagationError
 
@@ -62,6 +61,8 @@ def _real(values: ArrayLike, name: str) -> np.ndarray:
 
 def _factor(cov: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """`axes.T @ axes == cov` by pivoted Cholesky, whose work is in proportion to the rank."""
+    from scipy.linalg.lapack import dpstrf  # slow to import, and independent inputs do without it
+
     precision = np.finfo(np.float32 if cov.dtype == np.float32 else float).eps
     # Correlations are tried first, so that an input in small units is not taken for rounding. They are meaningless
     # for an input whose whole variance is the rounding of the others', hence the second try.
