@@ -5,7 +5,9 @@ COPY app app
 COPY frontend frontend
 COPY migrations migrations
 COPY models models
-RUN python -m venv /opt/nanometrologia && /opt/nanometrologia/bin/pip install --no-cache-dir .
+# "train" lets a worker fine-tune.
+ARG EXTRAS
+RUN python -m venv /opt/nanometrologia && /opt/nanometrologia/bin/pip install --no-cache-dir ".${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim
 COPY --from=build /opt/nanometrologia /opt/nanometrologia

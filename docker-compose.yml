@@ -27,6 +27,10 @@ services:
 
   worker:
     <<: *application
+    build:
+      context: .
+      args:
+        EXTRAS: ${WORKER_EXTRAS:-}
     command: [nanometrologia, worker]
     scale: 2
     healthcheck:

@@ -33,7 +33,7 @@ class Cluster:
         """Of a new user."""
         with self.lab.session() as db:
             headers = {"Authorization": f"Bearer {accounts.issue(db, accounts.add_user(db, name, role), 'token')}"}
-        return httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=120, trust_env=False)
+        return httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=600, trust_env=False)
 
     def start(self, *arguments: str) -> subprocess.Popen:
         with self.log.open("a") as out:

@@ -94,7 +94,8 @@ def test_an_archive_keeps_its_numbers_where_its_pack_is_missing_and_an_edit_says
 
 
 def test_a_pack_is_listed_once_downloads_whole_and_is_deleted_only_when_unused(bench, folder, tmp_path):
-    assert register(bench, folder) == (other := register(bench, folder))
+    other = register(bench, folder)
+    assert register(bench, folder) == other
     own, listed = bench.get("/packs")
     assert (own["id"], own["chosen"], listed["report"]) == (None, True, {"held_out": ["b.tif"]})
     zipfile.ZipFile(io.BytesIO(bench.http.get(f"/packs/{other}/pack.zip").content)).extractall(tmp_path)

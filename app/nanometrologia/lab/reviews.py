@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -13,7 +14,9 @@ from nanometrologia.lab.editing.state import output_of, state_of
 from nanometrologia.lab.errors import NotReady
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.tables import Image, Sample
-from nanometrologia.validation import LabelledImage
+
+if TYPE_CHECKING:
+    from nanometrologia.validation import LabelledImage
 
 _USABLE = Image.reviewed_by.is_not(None) & ~Image.excluded & ~Image.outlines_outdated
 
@@ -55,8 +58,10 @@ def by_sample(db: Db) -> Sequence[sql.RowMapping]:
     return db.execute(rows.order_by(Sample.id.desc())).mappings().all()
 
 
-def labelled_images(db: Db, reviewed: Sequence[Image]) -> list[LabelledImage]:
+def labelled_images(db: Db, reviewed: Sequence[Image]) -> list["LabelledImage"]:
     """With their outlines and classes as they now stand, and with their excluded regions as overlay."""
+    from nanometrologia.validation import LabelledImage  # slow to import, and the server never needs it
+
     labelled = []
     for name, image in zip(exports.unique_names(image.name for image in reviewed), reviewed, strict=True):
         state, micrograph = state_of(db, image), replace(images.micrograph_of(db, image), name=name, scale=image.scale)

@@ -17,7 +17,6 @@ from nanometrologia.lab.processes import SPAWN, die_with_parent, give_way
 from nanometrologia.lab.tables import Tuning
 from nanometrologia.settings import Settings
 from nanometrologia.training.extra import TrainExtraMissing, require_train_extra
-from nanometrologia.training.tuning import finetune
 
 log = logging.getLogger(__name__)
 
@@ -89,6 +88,8 @@ def run(lab: Lab, tuning_id: int, worker: str, folder: Path) -> None:
 
 
 def _train(db: Db, tuning: Tuning, worker: str, out: Path) -> None:
+    from nanometrologia.training.tuning import finetune  # the server, which only supervises, starts sooner without it
+
     told_at = -math.inf
 
     def progress(share: float, stage: str) -> None:

@@ -14,7 +14,6 @@ from nanometrologia.lab.errors import Invalid, NotFound, NotReady
 from nanometrologia.lab.installation import Db
 from nanometrologia.lab.tables import MAX_ID, UNFINISHED_TUNINGS, Tuning
 from nanometrologia.lab.text import Name
-from nanometrologia.training.tuning import DEFAULT_MINUTES
 
 LEAST_IMAGES = 2
 """One to learn from and one to hold out."""
@@ -30,7 +29,7 @@ class NewTuning(BaseModel):
     sample_ids: list[Annotated[int, Field(ge=1, le=MAX_ID)]] | None = Field(
         default=None, max_length=1000, description="Whose reviewed images it learns from. Every sample's if left out."
     )
-    minutes: float = Field(default=DEFAULT_MINUTES, gt=0, le=600, description="How long it trains.")
+    minutes: float = Field(default=15, gt=0, le=600, description="How long it trains.")
 
 
 def find(db: Db, tuning_id: int) -> Tuning:

@@ -48,6 +48,7 @@ def run(
             timeout_graceful_shutdown=5,
         )
         gc.freeze()  # or each full collection would walk every library's objects, in the middle of someone's edit
+        gc.enable()  # `serve` pauses it while the libraries load
         _welcome(lab, str(settings.public_url or _address(listener)).rstrip("/"), with_link, open_browser)
         uvicorn.Server(config).run([listener])
 
