@@ -98,3 +98,8 @@ def test_a_frame_full_of_rows_of_small_particles_is_not_a_page_of_text(read):
             cv2.circle(pixels, centre, round(16 * (radius - inset)), grey, -1, cv2.LINE_AA, 4)
     image = read(cv2.GaussianBlur(pixels, (0, 0), 0.8) + rng.integers(0, 16, pixels.shape, np.uint8))
     assert (image.area.source, image.overlay) == ("whole image", None)
+
+
+def test_specks_that_line_up_in_a_large_field_of_noise_are_no_bar(read):
+    micrograph = read(np.random.default_rng(0).integers(0, 256, (1536, 2048), np.uint8))
+    assert (micrograph.area.bottom, micrograph.overlay) == (1536, None)

@@ -12,6 +12,8 @@ _MAX_GAP = 2.5  # between the glyphs of a line, in glyph heights
 # Many lines that cover more than this of the frame above any bar are rows of ordered particles.
 _MANY_LINES = 20
 _MAX_TEXT_SHARE = 0.03
+_CELL_PX = 48
+_MAX_SPECKS_PER_PX2 = 0.035
 
 
 class Box(NamedTuple):
@@ -121,6 +123,7 @@ def find_lines(grey: np.ndarray, ink: np.ndarray, *, min_glyphs: int, max_height
     labels, stats = components(np.ascontiguousarray(ink))
     left, top, width, height, area = stats.T
     candidates = _sized(stats, len(ink), max_height)
+    candidates = candidates[~_lie_in_noise(stats, ink.shape)[candidates]]
     candidates = candidates[np.argsort(left[candidates])]
     baselines = (top + height)[candidates]
     slack = 1 + height[candidates] // 25
@@ -133,7 +136,8 @@ def find_lines(grey: np.ndarray, ink: np.ndarray, *, min_glyphs: int, max_height
         before, after = members[:-1], members[1:]
         taller, shorter = np.maximum(height[before], height[after]), np.minimum(height[before], height[after])
         breaks = (left[after] - (left + width)[before] > _MAX_GAP * taller) | (taller > 1.7 * shorter)
-        return [run for run in np.split(members, np.flatnonzero(breaks) + 1) if len(run) >= min_glyphs]
+        ends = np.concatenate([[0], np.flatnonzero(breaks) + 1, [len(members)]])
+        return [members[ends[run] : ends[run + 1]] for run in np.flatnonzero(np.diff(ends) >= min_glyphs)]
 
     lines = set()
     for baseline in np.unique(baselines):
@@ -163,6 +167,15 @@ def _sized(stats: np.ndarray, image_height: int, max_height: int) -> np.ndarray:
     _, top, width, height, _ = stats[1:].T
     is_whole = (top > 0) & (top + height < image_height)  # whatever the frame cuts lines up along it
     return 1 + np.flatnonzero(is_whole & (height >= _MIN_GLYPH_PX) & (height <= max_height) & (width <= 3 * height))
+
+
+def _lie_in_noise(stats: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """For each label, whether specks crowd round it. In a large field of noise, some shapes line up by chance."""
+    left, top, _, height, _ = stats[1:].T
+    rows, columns = (max(side // _CELL_PX, 1) for side in shape)
+    cells = top.astype(np.int64) * rows // shape[0] * columns + left.astype(np.int64) * columns // shape[1]
+    specks = np.bincount(cells, height < _MIN_GLYPH_PX)
+    return np.append(False, specks[cells] > _MAX_SPECKS_PER_PX2 * shape[0] * shape[1] / (rows * columns))
 
 
 def _is_glyph(image: np.ndarray, labels: np.ndarray, stats: np.ndarray, label: int) -> bool:
