@@ -21,7 +21,7 @@ def seconds(detector, unet, vgg, pixels, boxes):
     image = torch.from_numpy(pixels / pixels.max()).float()[None]
     detector.transform.min_size, detector.transform.max_size = (min(pixels.shape),), max(pixels.shape)
     detector([image.expand(3, -1, -1)])
-    for crops in roi_align(image[None], [torch.from_numpy(boxes).float()], 64).split(32):
+    for crops in roi_align(image[None], [torch.from_numpy(boxes).float()], 64).split(8):
         vgg(torch.cat([crops, crops, unet(crops).sigmoid()], dim=1))
     return [time.perf_counter(), time.process_time()] - start
 

@@ -66,7 +66,9 @@ def save_for_peers(path, micrograph, particles):
 
 def peer(python, script, files, threads):
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), str(threads))
-    output = subprocess.check_output([python, "-P", Path(__file__).with_name(script), *files], env=os.environ | limits)
+    output = subprocess.check_output(
+        [python, "-PWignore", Path(__file__).with_name(script), *files], env=os.environ | limits
+    )
     return json.loads(output.splitlines()[-1])
 
 
@@ -79,7 +81,7 @@ def compare(paths, pack, cellpose, folder):
         "Ours: outlines and classes": ours[:2],
         "Ours: with the full uncertainty": ours[2:],
         "Cellpose 3, untrained: masks alone": theirs["all"],
-        "Of which its network": theirs["network"],
+        f"Of which its network, in batches of {theirs['batch']}": theirs["network"],
         "Stock Faster R-CNN, UNet and VGG11, untrained": peer(sys.executable, "peer_stock.py", files, pack.threads)[
             "all"
         ],
@@ -105,7 +107,7 @@ def server_ready_s(folder):
 
 def waits(path, pack, folder):
     large = folder / "large.tif"
-    settings = SceneSettings(2048, 1536, powder=Powder(median_diameter_px=50, coverage=0.4))
+    settings = SceneSettings(2048, 1536, powder=Powder(median_diameter_px=46, coverage=0.45))
     write_tiff(simulate(np.random.default_rng(0), settings), large)
     count, *warm = passes(large, pack)
     measure = "measure", path, "--out", folder / "out"
