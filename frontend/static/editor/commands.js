@@ -1,13 +1,11 @@
 /** Everything that a key or a button does. The keyboard, the buttons and the help sheet are all built from this table. */
 import { may } from "../js/api.js";
-import { toggleReviewed } from "../js/image-actions.js";
-import { action } from "../js/ui.js";
 import { CLASSES } from "../js/vocabulary.js";
 import { appearance, setAppearance, shown } from "./appearance.js";
 import { autoContrast, isPlain, PLAIN, setContrast } from "./contrast.js";
 import { editSelection, makeEdit } from "./edits.js";
 import { showHelp } from "./help.js";
-import { loadImages, neighbour, openImage } from "./images.js";
+import { neighbour, openImage } from "./images.js";
 import { unsavedEdits } from "./outbox.js";
 import { cancelGesture, click, dropCorner, finishCorners, hasCorners, movePointer } from "./pointer.js";
 import { isSilica, select, selected, state } from "./store.js";
@@ -139,16 +137,6 @@ export const COMMANDS = {
       hint: () => "Bring back the model's own outline, class and score",
       enabled: () => selected().some((particle) => particle.edited || particle.reviewed),
       run: () => editSelection("restore"),
-    },
-    reviewed: {
-      label: "Reviewed",
-      keys: ["D"],
-      icon: "list-checks",
-      edits: true,
-      hint: () => "Every particle of this image is outlined and classed rightly, so a model may learn from it",
-      enabled: () => state.image.status === "done",
-      pressed: () => Boolean(state.image?.reviewed_by),
-      run: action(() => toggleReviewed(state.image).then(loadImages)),
     },
     undo: stepping("undo", ["Ctrl+Z"]),
     redo: stepping("redo", ["Ctrl+Y", "Ctrl+Shift+Z"]),

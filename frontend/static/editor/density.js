@@ -26,6 +26,6 @@ export function densityPlot(estimate) {
     svg("polygon", { points: under(-Infinity, Infinity) }),
     svg("path", { d: `M${across(value)},0V${HEIGHT}` }),
   );
-  const caption = h("figcaption", {}, `Shaded: 95 % interval, ${estimateTexts(estimate, unit).interval}`);
+  const caption = h("figcaption", {}, `Dashed: measured. 95 %: ${estimateTexts(estimate, unit).interval}`);
   return h("figure", { class: "density" }, h("h3", {}, title), plot, caption);
 }

@@ -1,8 +1,12 @@
 /** The editor page. Its address names the image and the particle, so a reload or a shared link comes back to them. */
+import { $, h } from "../js/dom.js";
+import { toggleReviewed } from "../js/image-actions.js";
 import { samplePage } from "../js/sample.js";
-import { toast } from "../js/ui.js";
+import { action, toast } from "../js/ui.js";
+import { commandButton } from "./buttons.js";
+import { COMMANDS } from "./commands.js";
 import { firstImage, linkedImage, query } from "./first-image.js";
-import { fetchAhead, neighbour, openImage, whenSettled } from "./images.js";
+import { fetchAhead, loadImages, neighbour, openImage, whenSettled } from "./images.js";
 import { on, select, selected, state } from "./store.js";
 import { zoomTo } from "./viewer.js";
 import { start } from "./workspace.js";
@@ -27,5 +31,19 @@ on(["opened", "selection"], () => {
 });
 
 whenSettled(() => neighbour(1) && fetchAhead(neighbour(1).id));
+
+// The guided review does without it: that looks at a few particles, and this vouches for them all.
+COMMANDS.reviewed = {
+  group: "Edit",
+  label: "Reviewed",
+  keys: ["D"],
+  icon: "circle-check",
+  edits: true,
+  hint: () => "Every particle of this image is outlined and classed rightly, so a model may learn from it",
+  enabled: () => state.image.status === "done",
+  pressed: () => Boolean(state.image?.reviewed_by),
+  run: action(() => toggleReviewed(state.image).then(loadImages)),
+};
+$("#rail .spacer").before(h("hr", { class: "analyst-only" }), commandButton("reviewed", "quiet"));
 
 start(openLinked);

@@ -22,7 +22,7 @@ const repaintOutlines = canvasLayer(
   (shape, crowded) => {
     const particle = shape.of ?? shape;
     const [colour, alpha] = [colourOf(particle), leaving.has(particle.id) ? 0.25 : 1];
-    if (shape.of) return { lines: [[colour, crowded ? 0 : 1.25]], dash: WHOLE_DASH, alpha };
+    if (shape.of) return { lines: crowded ? [[colour, 0]] : [[CASING, 2.5], [colour, 1.5]], dash: WHOLE_DASH, alpha };
     // A thinner line says "not fully imaged" to those who cannot tell the colours apart.
     const width = particle.p_fully_imaged < 0.5 ? 1.25 : 2;
     return { lines: crowded ? [[colour, 0]] : [[CASING, width + 1.25], [colour, width]], fill: particle.edited ? colour : undefined, alpha };

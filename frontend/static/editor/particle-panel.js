@@ -3,7 +3,7 @@ import { may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { fixed, MISSING, percent, plural, plusMinus, significant, withUnit } from "../js/format.js";
 import { watchSample } from "../js/sample.js";
-import { COUNTING } from "../js/terms.js";
+import { COUNTING, WEIGHT } from "../js/terms.js";
 import { badge, notice } from "../js/ui.js";
 import { CLASSES, classLabel, MEASURANDS } from "../js/vocabulary.js";
 import { commandButton } from "./buttons.js";
@@ -15,7 +15,7 @@ import { isSilica, on, selected, state } from "./store.js";
 const title = h("h2");
 const badges = h("span", { class: "row" });
 const caption = h("span");
-const counting = h("p", { id: "counting", class: "muted small" });
+const counting = h("p", { id: "counting", class: "muted small", title: WEIGHT });
 const idle = h("p", { class: "muted" }, "Click a particle to see its class, its sizes and their uncertainty.");
 
 const classRows = Object.keys(CLASSES).map((name, index) => {
@@ -50,7 +50,7 @@ const sizeRows = Object.entries(MEASURANDS).map(([name, { label, short = label }
   const attributes = { class: "quiet size-row", title: `${label}: show its density`, onclick: () => loadDetails(name) };
   return { name, figure, button: h("button", attributes, h("span", {}, short), figure) };
 });
-const whole = h("p", { id: "whole", class: "muted small" });
+const whole = h("p", { id: "whole", class: "muted small", title: "Of the dashed outline, whose hidden parts are inferred" });
 const plot = h("div");
 const sizes = h(
   "section",
@@ -104,7 +104,7 @@ function showSizes() {
     button.ariaPressed = String(name === measurand);
   }
   whole.hidden = !details?.whole_outline || details.measured_whole;
-  if (!whole.hidden) whole.textContent = `Whole, as inferred: min. Feret ${withUnit(significant(details.whole_feret_min_nm), details.unit)}, ECD ${withUnit(significant(details.whole_ecd_nm), details.unit)}`;
+  if (!whole.hidden) whole.textContent = `Whole: min. Feret ${withUnit(significant(details.whole_feret_min_nm), details.unit)}, ECD ${withUnit(significant(details.whole_ecd_nm), details.unit)}`;
   if (failure) fill(plot, notice("bad", failure.message, h("button", { onclick: () => loadDetails() }, "Retry")));
   else if (!details) fill(plot);
   else if (details.density?.x.length) fill(plot, densityPlot(details.density));

@@ -10,7 +10,7 @@ const buttons = (names, className) => names.map((name) => commandButton(name, cl
 fill($("#rail"), buttons(Object.keys(TOOLS), "quiet"), h("hr", { class: "analyst-only" }), buttons(["merge", "delete", "restore"], "quiet"));
 fill($("#view-buttons"), buttons(["zoomOut", "zoomIn", "fit", "zoomToSelection", "hideOutlines", "contrast"]));
 fill($("#undo-buttons"), buttons(["undo", "redo"]));
-$("#rail").append(h("hr", { class: "analyst-only" }), commandButton("reviewed", "quiet"), h("span", { class: "spacer" }), commandButton("help", "quiet"));
+$("#rail").append(h("span", { class: "spacer" }), commandButton("help", "quiet"));
 
 const picker = h("select", {
   "aria-label": "Image",

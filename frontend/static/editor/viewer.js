@@ -19,11 +19,8 @@ export const flipBox = ([left, top, right, bottom]) => [left, -bottom, right, -t
 
 const projection = new Projection({ code: "micrograph", units: "pixels" });
 
-/** It has a canvas of its own, so that the contrast filter leaves the outlines alone. */
-export const tiles = new TileLayer({ className: "micrograph", preload: 1 });
-
-// Pixels stay square when enlarged: an edge is judged on the data. Reduced, they are averaged, or noise would sparkle.
-tiles.on("prerender", ({ context, frameState }) => void (context.imageSmoothingEnabled = frameState.viewState.resolution > 0.5));
+/** The open image's layer. */
+export let tiles = new TileLayer();
 
 export const map = new OlMap({
   target: $("#map"),
@@ -90,8 +87,12 @@ function showTiles() {
     if (source !== tiles.getSource()) return;
     toast("Part of the image could not be loaded.", { error: true, action: { label: "Try again", run: () => state.image && showTiles() } });
   });
-  tiles.clearRenderer();
-  tiles.setProperties({ source, extent });
+  // A new layer, because one that is reused shows the last image's tiles while its own load. Its class gives it a
+  // canvas of its own, so that the contrast filter leaves the outlines alone.
+  tiles = new TileLayer({ source, extent, className: "micrograph", preload: 1 });
+  // Pixels stay square when enlarged: an edge is judged on the data. Reduced, they are averaged, or noise would sparkle.
+  tiles.on("prerender", ({ context, frameState }) => void (context.imageSmoothingEnabled = frameState.viewState.resolution > 0.5));
+  map.getLayers().setAt(0, tiles);
 }
 
 on("opened", () => {

@@ -3,6 +3,7 @@ import { api, may } from "../js/api.js";
 import { watchSample } from "../js/sample.js";
 import { errorState } from "../js/ui.js";
 import "./history-panel.js";
+import "./image-panel.js";
 import { cover, coverWithNoImages, firstListing, keepInStep, loadImages, whenSettled } from "./images.js";
 import "./keyboard.js";
 import "./notices.js";

@@ -32,6 +32,8 @@ export const RULES = {
 
 export const TIO2_ONLY = { label: "TiO₂ only", meaning: "For TiO₂ in a matrix of small silica spheres, which are then not counted." };
 
+export const WEIGHT = "A weight is what the counting rule gives a particle, raised to stand for those of its size that the frame cuts.";
+
 /** Whether a particle is counted, or the reason why not. */
 export const COUNTING = {
   counted: "Counted",

@@ -144,7 +144,7 @@ export const FIGURES = [
       }),
       x: measurandAxis({ measurand: isSize(measurand) ? measurand : "feret_min_nm", axis }),
       y: { title: measurandTitle(isSize(measurand) ? "aspect_ratio" : measurand) },
-      layout: { showlegend: true },
+      layout: { showlegend: true, legend: { itemsizing: "constant" } },
     }),
   },
   {

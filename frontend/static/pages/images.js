@@ -69,7 +69,7 @@ function actionsOf(image) {
     image.imported_from && item("Use the model's outlines", "rotate-ccw", () => api.post(`${path}/analyses`, { use_model: true })),
     image.has_outlines && item(toggle[0], toggle[1], () => api.post(`${path}/edits`, { kind: toggle[2] })),
     image.accepted_by && item("Hold it out again", "triangle-alert", () => holdImageOut(image)),
-    image.status === "done" && item(image.reviewed_by ? "Mark as not reviewed" : "Mark as reviewed", "list-checks", () => toggleReviewed(image)),
+    image.status === "done" && item(image.reviewed_by ? "Mark as not reviewed" : "Mark as reviewed", "circle-check", () => toggleReviewed(image)),
     image.scale_corrected && item("Use the file's own scale", "rotate-ccw", () => api.delete(`${path}/scale`)),
     image.area_corrected && item("Use the file's own area", "rotate-ccw", () => api.delete(`${path}/area`)),
   ];

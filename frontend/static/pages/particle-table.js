@@ -4,7 +4,7 @@ import { fill, h, icon } from "../js/dom.js";
 import { fixed, plusMinus } from "../js/format.js";
 import { sampleId, samplePage } from "../js/sample.js";
 import { numberCell, pager, refill, table } from "../js/table.js";
-import { COUNTING, MEASURAND_OPTIONS } from "../js/terms.js";
+import { COUNTING, MEASURAND_OPTIONS, WEIGHT } from "../js/terms.js";
 import { emptyState, errorState, loadingState, select } from "../js/ui.js";
 import { CLASSES, classLabel, MEASURANDS, measurandTitle } from "../js/vocabulary.js";
 import { decimalInput, parseDecimal } from "./decimal.js";
@@ -67,7 +67,7 @@ export function particleTable(card) {
       const measurands = Object.keys(MEASURANDS).filter((name) => USUAL_MEASURANDS.includes(name) || name === values.measurand);
       const numbers = [["p_fully_imaged", "P(fully imaged)"], ["weight", "Weight"], ...measurands.map((name) => [name, measurandTitle(name)])];
       const heads = [head("image", "Particle"), head("class", "Class"), head("status", "Counting"), ...numbers.map((column) => head(...column, "number"))];
-      const foot = h("footer", { class: "row" }, h("span", { class: "muted small spacer" }, "± is a standard uncertainty (k = 1)."), pager(page, goTo));
+      const foot = h("footer", { class: "row" }, h("span", { class: "muted small spacer" }, `± is a standard uncertainty (k = 1). ${WEIGHT}`), pager(page, goTo));
       refill(content, table(heads, page.items.map((particle) => row(particle, measurands))), foot);
     },
     (error) => fill(content, errorState(error, loadRows)),

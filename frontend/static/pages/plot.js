@@ -84,10 +84,10 @@ export async function plot(element, { traces, x = {}, y = {}, layout }) {
     separators: ".\u202f",
     uirevision: [x.title, x.type, y.title, y.type].join(), // New numbers on the same axes keep the zoom and the legend's choices.
     showlegend: false,
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     hoverlabel: { bgcolor: token("night"), bordercolor: token("night"), font: { family: token("font"), color: "white" } },
     xaxis: axis({ showline: true, ...x }),
     yaxis: axis(y),
   };
-  return Plotly.react(element, traces, { ...common, ...layout }, { displayModeBar: false, showTips: false });
+  const legend = { orientation: "h", x: 0, y: 1, yanchor: "bottom", ...layout?.legend };
+  return Plotly.react(element, traces, { ...common, ...layout, legend }, { displayModeBar: false, showTips: false });
 }

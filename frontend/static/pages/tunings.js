@@ -1,5 +1,5 @@
 /** Fine-tuning, on the Models page: what it can learn from, starting it, and its progress. */
-import { api, latest, may, pageUrl } from "../js/api.js";
+import { api, latest, may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
 import { percent, plural } from "../js/format.js";
 import { action, aside, dialog, field, notice, toast } from "../js/ui.js";
@@ -20,7 +20,6 @@ function startDialog({ samples, least_images: least }) {
     return api.post("/tunings", { name, minutes: Number(minutes), sample_ids: ticked.map(({ id }) => id) });
   };
   const body = [
-    h("p", { class: "muted" }, "The model in use learns from your reviewed images. Some are kept aside to score it. Nobody uses the new model until it is chosen."),
     field("Name of the new model", h("input", { name: "name", required: true, maxlength: 100, autocomplete: "off" })),
     h("fieldset", {}, h("legend", {}, "Learn from"), h("div", { class: "checklist lessons" }, samples.map(entry))),
     field("Minutes", h("input", { type: "number", name: "minutes", required: true, min: 1, max: 600, value: USUAL_MINUTES }), "Analyses are slower meanwhile. You can close this page."),
@@ -31,11 +30,8 @@ function startDialog({ samples, least_images: least }) {
 /** @param {any} options The API's options for a fine-tuning. */
 function showReadiness({ unavailable, samples, least_images: least }) {
   const reviewed = imagesIn(samples);
-  const advice = [
-    `Fine-tuning teaches the model your corrections. It needs at least ${plural(least, "reviewed image")}, and ${reviewed || "none"} ${reviewed > 1 ? "are" : "is"} so far. `,
-    "Open an image in the editor, correct every outline and class, then press Reviewed.",
-  ];
-  fill($("#readiness"), unavailable && notice("warn", unavailable), reviewed < least && notice("info", advice, h("a", { class: "button", href: pageUrl("") }, "Go to the samples")));
+  $("#reviewed").textContent = `${plural(reviewed, "reviewed image")} so far${reviewed < least ? `; it needs at least ${least}` : ""}`;
+  fill($("#unavailable"), unavailable && notice("warn", unavailable));
   $("#tune").disabled = Boolean(unavailable) || reviewed < least;
 }
 
