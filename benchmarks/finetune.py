@@ -12,8 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import nanometrologia
 from benchmarks.accuracy import scores
+
+import nanometrologia
 from nanometrologia.exports import annotations_json
 from nanometrologia.training.tuning import finetune
 from nanometrologia.validation import read_labelled

@@ -52,6 +52,10 @@ def finetune(
         with session() as db:
             images = reviews.labelled_images(db, reviews.reviewed_images(db, sample))
             model = model or packs.chosen_folder(db)
+        if not images:
+            raise tuning.CannotFinetune(
+                "There is no reviewed image to learn from. Mark some as reviewed in the editor."
+            )
 
     terminal, errors = consoles()
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:

@@ -31,29 +31,37 @@ class Draft:
 
 @contextmanager
 def drafting(base: Path, out: Path) -> Iterator[Draft]:
-    """`out` appears whole, once the block has ended well, or not at all."""
+    """`out` is filled once the block has ended well, its manifest last. Otherwise it is left as it was."""
     manifest = Manifest.model_validate_json((base / MANIFEST).read_bytes())
     for name in (manifest.detector, *manifest.unets, *manifest.classifiers):
         if (weights := weights_file(Path(name)).name) not in manifest.sha256:
             raise CannotFinetune(f"The pack in {base} cannot be trained further: its manifest lists no {weights}.")
     try:
-        if out.exists() and any(out.iterdir()):
+        is_new = not out.exists()
+        out.mkdir(parents=True, exist_ok=True)
+        if any(out.iterdir()):
             raise CannotFinetune(f"{out} is not empty. Give the new pack a folder of its own.")
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".finetune-", dir=out.parent) as scratch:
-            draft = Draft(Path(scratch, "pack"), manifest)
-            draft.folder.mkdir()
-            for name, checksum in manifest.sha256.items():
-                if Path(name).name != name or _sha256(base / name) != checksum:
-                    raise CannotFinetune(f"{base / name} does not match {MANIFEST}. Copy the pack again.")
-                shutil.copyfile(base / name, draft.folder / name)
-            yield draft
-            draft.save()
-            if out.exists():
+        try:
+            # Within `out`, which may be a mounted volume or the only folder that can be written in.
+            with tempfile.TemporaryDirectory(prefix="unfinished-", dir=out) as scratch:
+                draft = Draft(Path(scratch), manifest)
+                _copy(base, draft)
+                yield draft
+                draft.save()
+                for name in (*manifest.sha256, MANIFEST):
+                    (draft.folder / name).rename(out / name)
+        finally:
+            if is_new and not any(out.iterdir()):
                 out.rmdir()
-            draft.folder.rename(out)
     except OSError as error:
         raise CannotFinetune(f"The pack could not be made in {out}: {error}") from error
+
+
+def _copy(base: Path, draft: Draft) -> None:
+    for name, checksum in draft.manifest.sha256.items():
+        if Path(name).name != name or _sha256(base / name) != checksum:
+            raise CannotFinetune(f"{base / name} does not match its checksum in {MANIFEST}. Copy the pack again.")
+        shutil.copyfile(base / name, draft.folder / name)
 
 
 def _sha256(path: Path) -> str:

@@ -15,6 +15,8 @@ MARGIN_PX = 6
 """An agglomerate takes this much substrate with it, so that smoothing the seam leaves the particles' edges alone."""
 BARE_SIDE_PX = (48, 384)
 SCENE_PX = 384
+LARGEST_AGGLOMERATE_PX = 1024
+"""A scene grows to hold its largest, and many scenes are kept in memory."""
 MOST_AGGLOMERATES = 12
 
 _Frame = tuple[int, int, int, int]
@@ -63,7 +65,8 @@ def agglomerates(example: Example) -> Iterator[Agglomerate]:
     firsts = np.array([outline[0] for outline in example.outlines]).reshape(-1, 2).astype(int)
     group_of = groups[firsts[:, 1].clip(0, height - 1), firsts[:, 0].clip(0, width - 1)]
     for group, (rows, cols) in enumerate(ndimage.find_objects(groups), 1):
-        if rows.start and cols.start and rows.stop < height and cols.stop < width:
+        is_whole = rows.start and cols.start and rows.stop < height and cols.stop < width
+        if is_whole and max(example.pixels[rows, cols].shape) <= LARGEST_AGGLOMERATE_PX:
             pixels, mask = example.pixels[rows, cols], groups[rows, cols] == group
             members = np.flatnonzero(group_of == group)
             outlines = [example.outlines[index] - (cols.start, rows.start) for index in members]
