@@ -8,7 +8,8 @@ from nanometrologia.particles import Particle, Unlikeness
 from nanometrologia.pipeline.pack import ModelPack
 from nanometrologia.pipeline.view import view_of
 
-SIDE_PX = 384
+ANSWERS: tuple[Unlikeness | None, ...] = (None, "not_particles", "transmission", "defocus")
+SIDE_PX = 224
 LEAST_EXPLAINED = 0.2
 
 
@@ -17,7 +18,7 @@ def unlikeness(micrograph: Micrograph, particles: list[Particle], pack: ModelPac
     if not particles:
         return None
     view = view_of(micrograph)
-    step = max(1, max(view.pixels.shape) // SIDE_PX)
+    step = max(1, max(view.pixels.shape) // 384)
     grey = cv2.GaussianBlur(view.pixels[::step, ::step].astype(np.float32), (0, 0), 1)
     slope = np.hypot(cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1))
     edges = slope >= np.quantile(slope, 0.995)
@@ -28,3 +29,10 @@ def unlikeness(micrograph: Micrograph, particles: list[Particle], pack: ModelPac
         return None
     low, median, high = np.quantile(grey, [0.01, 0.5, 0.99])
     return "transmission" if median - low > 2 * (high - median) else "not_particles"
+
+
+def screen_input(grey: np.ndarray) -> np.ndarray:
+    """Levels of 0 to 1, whatever the bit depth. The median filter keeps single hot pixels from setting them."""
+    grey = np.ascontiguousarray(grey, np.float32)
+    black, white = cv2.minMaxLoc(cv2.medianBlur(grey, 3))[:2]
+    return np.clip((grey - black) / ((white - black) or 1.0), -0.25, 1.25)
