@@ -84,7 +84,7 @@ export function applyChanges(imageId, changes) {
   for (const id of changes.removed) state.particles.delete(id);
   for (const particle of changes.particles) {
     particle.box = boxOf(particle.xy);
-    particle.whole = particle.class === "masked" && particle.whole_xy ? { xy: particle.whole_xy, box: boxOf(particle.whole_xy), of: particle } : null;
+    particle.whole = particle.class === "masked" && !particle.excluded && particle.whole_xy ? { xy: particle.whole_xy, box: boxOf(particle.whole_xy), of: particle } : null;
     state.particles.set(particle.id, particle);
   }
   const { revision, regions, image_excluded: imageExcluded, undo, redo } = changes;

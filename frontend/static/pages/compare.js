@@ -7,7 +7,7 @@ import { AXIS_OPTIONS, MEASURAND_OPTIONS } from "../js/terms.js";
 import { aside, badge, emptyState, errorState, loadingState, select } from "../js/ui.js";
 import { measurandTitle } from "../js/vocabulary.js";
 import { chartCard, rowsOf, showNumbers } from "./chart-card.js";
-import { band, densitiesFor, densityAxis, measurandAxis, nanoscale, shortLabel } from "./plot.js";
+import { band, densitiesFor, densityAxis, distributionAxis, nanoscale, shortLabel } from "./plot.js";
 import { showState } from "./state.js";
 
 // Okabe and Ito's colours; the dashes tell the curves apart in grey too.
@@ -108,7 +108,7 @@ function overlay({ name, column, title, yAxis, convert = (columns) => columns })
     const choice = { measurand: measurand.value, weighting: "number", axis: axis.value };
     const curves = shown.map((sample) => convert(sample[name], choice));
     const layout = { showlegend: true, shapes: nanoscale(measurand.value, curves.flatMap(({ x }) => x)) };
-    const x = { ...measurandAxis(choice), hoverformat: ".4~r" };
+    const x = { ...distributionAxis(choice, shown.map((sample) => sample.cumulative)), hoverformat: ".4~r" };
     return card.show({ traces: [...curves.map(bandOf), ...curves.map(lineOf)], x, y: yAxis(choice, curves.flatMap((curve) => curve[column])), layout });
   };
   return { element: card.element, draw };

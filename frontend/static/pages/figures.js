@@ -7,7 +7,7 @@ import { percent, significant, withUnit } from "../js/format.js";
 import { samplePage } from "../js/sample.js";
 import { FAMILIES, TERMS } from "../js/terms.js";
 import { CLASSES, classColour, MEASURANDS, measurandTitle } from "../js/vocabulary.js";
-import { band, densitiesFor, densityAxis, faint, measurandAxis, nanoscale, plain, shortLabel } from "./plot.js";
+import { band, densitiesFor, densityAxis, distributionAxis, faint, measurandAxis, nanoscale, plain, shortLabel } from "./plot.js";
 
 const DASHES = { lognormal: "dash", normal: "dot", weibull: "dashdot" };
 const SYMBOLS = ["diamond", "circle", "square", "triangle-up", "triangle-down", "x"];
@@ -31,6 +31,8 @@ const fitTraces = (curves, fits) =>
 
 /** @param {import("./plot.js").Choice} choice */
 function distribution([bins, densities, fits], choice) {
+  let below = 0;
+  const cumulative = { x: [bins.low[0], ...bins.high], share: [0, ...bins.share.map((share) => (below += share))] };
   const [curves, log] = [densitiesFor(densities, choice), choice.axis === "log"];
   // A logarithmic axis has no zero, so a first bin from there starts where the curves do.
   const lows = bins.low.map((low, index) => (log && !low ? Math.min(curves.x[0], bins.high[index] / 2) : low));
@@ -48,7 +50,7 @@ function distribution([bins, densities, fits], choice) {
   const density = { x: curves.x, y: curves.density, name: "Density", mode: "lines", line: { color: token("accent") }, hoverinfo: "skip" };
   return {
     traces: [histogram, band(curves, token("accent")), density, ...fitTraces(curves, fits)],
-    x: { ...measurandAxis(choice), showgrid: false },
+    x: { ...distributionAxis(choice, [cumulative]), showgrid: false },
     y: densityAxis(choice, [...histogram.y, ...curves.density]),
     layout: { showlegend: true, hovermode: "x", shapes: nanoscale(choice.measurand, curves.x) },
   };
@@ -84,7 +86,7 @@ export const FIGURES = [
         { x: curves.x, y: curves.share, name: "Measured", mode: "lines", line: { color: token("accent") }, hovertemplate: "%{y:.1%} up to %{x:.4~r}<extra></extra>" },
         ...fitTraces(curves, fits),
       ],
-      x: measurandAxis({ measurand, axis }),
+      x: distributionAxis({ measurand, axis }, [curves]),
       y: { title: `Share by ${weighting}`, tickformat: ".0%", range: [0, 1.02], tickvals: [0, 0.1, 0.25, 0.5, 0.75, 0.9, 1] },
       layout: { showlegend: true, shapes: nanoscale(measurand, curves.x) },
     }),

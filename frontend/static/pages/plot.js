@@ -2,6 +2,8 @@
 import { h, token } from "../js/dom.js";
 import { MEASURANDS, measurandTitle } from "../js/vocabulary.js";
 
+const BULK = 0.995;
+
 // It defines `Plotly`. It is large, so it loads while the page fetches its numbers, and tables do not wait for it.
 const library = new Promise((onload, reject) => {
   const onerror = () => reject(new Error("The charts' library did not load. Reload the page."));
@@ -37,6 +39,20 @@ export const band = ({ x, low, high }, colour, more) => ({
 
 /** @param {Choice} choice */
 export const measurandAxis = ({ measurand, axis }) => ({ title: measurandTitle(measurand), type: axis, ...(axis === "log" && { exponentformat: "SI" }) });
+
+/**
+ * The axis of a distribution. A few outsize particles would squeeze it into a corner, so then it opens zoomed in.
+ * @param {Choice} choice
+ * @param {{ x: number[], share: number[] }[]} curves Cumulative.
+ */
+export function distributionAxis(choice, curves) {
+  const axis = measurandAxis(choice);
+  const [first, last] = [Math.min(...curves.map(({ x }) => x[0])), Math.max(...curves.map(({ x }) => x.at(-1)))];
+  const bulkEnd = Math.max(...curves.map(({ x, share }) => x[share.findIndex((below) => below >= BULK)] ?? last));
+  const end = bulkEnd + 0.2 * (bulkEnd - first);
+  if (choice.axis === "log" || end - first > 0.75 * (last - first)) return axis;
+  return { ...axis, range: [first, end], title: `${axis.title} · double-click to see the few largest` };
+}
 
 /**
  * With few images the band can be many times higher than the curve, and is then cut off.

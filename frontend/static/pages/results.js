@@ -74,7 +74,7 @@ async function load(changed, listing) {
   summary = result;
   const measured = images.filter((image) => image.has_outlines && image.scale);
   particles.show(measured);
-  preview.show(measured.filter((image) => !image.excluded));
+  preview.show(measured.filter((image) => !image.excluded && !image.held_out));
   $("#method-name").textContent = sample.method_name ? `Method: ${sample.method_name}` : "Method";
   $("#precision").textContent = summary.precision?.message.text ?? "Too few particles are counted to give any statistic.";
   fill($("#provenance"), provenance(summary));
