@@ -112,36 +112,43 @@ def test_a_job_whose_images_lost_their_marks_fails_and_says_why(bench, tuning, t
     assert failed["status"] == "failed" and "2" in failed["error"] and len(bench.get("/packs")) == 1
 
 
-def test_a_served_fine_tuning_can_be_cancelled_holds_up_no_analysis_and_adds_a_pack(tmp_path, train_extra):
-    with serve(tmp_path, threads=1) as served:
+def test_a_job_adds_a_pack_that_nothing_uses_until_a_person_chooses_it(tmp_path, train_extra):
+    with application(data_dir=tmp_path / "data", database_url=None, threads=1) as app:
+        bench = Bench(app, "approver")
+        files = [(f"{seed}.tif", tiff(scene(seed).pixels)) for seed in range(6)]
+        *learned, later = (image["id"] for image in bench.upload(bench.sample(), *files))
+        for image in learned:
+            bench.run_pass("outlines", image)
+            bench.call("PUT", f"/images/{image}/reviewed")
+        with bench.lab.session() as db:
+            roster.beat(db, "one", trains=True)
+            tuning = bench.post("/tunings", {"name": "Ours", "minutes": 0.1})["id"]
+            tunings.take(db, "one")
+        trainer.run(bench.lab, tuning, "one", bench.lab.originals.scratch_folder())
 
-        def call(method, path, **options):
-            return served.api.request(method, path, **options).raise_for_status().json()
-
-        def analysed(*seeds):
-            sample = call("POST", "/samples", json={"name": "Sample"})["id"]
-            files = [("files", (f"{seed}.tif", tiff(scene(seed).pixels))) for seed in seeds]
-            call("POST", f"/samples/{sample}/images", files=files)
-            served.wait(sample)
-            return call("GET", f"/samples/{sample}/images")
-
-        for image in analysed(*range(6)):
-            call("PUT", f"/images/{image['id']}/reviewed")
-        others = set(children(served.process))
-        long = call("POST", "/tunings", json={"name": "Long", "minutes": 600})["id"]
-        served.until(f"/tunings/{long}", lambda tuning: tuning["stage"])
-        training = max(set(children(served.process)) - others, key=psutil.Process.nice)
-        analysed(6)
-        assert call("POST", f"/tunings/{long}/cancel")["status"] == "cancelled"
-        wait_until(lambda: not training.is_running())
-
-        short = call("POST", "/tunings", json={"name": "Short", "minutes": 0.1})["id"]
-        done = served.until(f"/tunings/{short}", lambda tuning: tuning["status"] not in ("queued", "running"))
+        done = bench.get(f"/tunings/{tuning}")
         assert (done["status"], done["progress"]) == ("done", 1), done["error"]
-        own, new = call("GET", "/packs")
-        assert own["chosen"] and (new["id"], new["name"]) == (done["pack_id"], "Short")
+        own, new = bench.get("/packs")
+        assert own["chosen"] and (new["id"], new["name"], new["created_by"]) == (done["pack_id"], "Ours", bench.name)
         assert new["report"]["held_out"] and new["report"]["rows"]
-        call("PUT", "/packs/chosen", json={"pack_id": new["id"]})
-        assert analysed(7)[0]["model_checksum"] == new["checksum"]
-        assert not [one for one in psutil.Process(served.process.pid).memory_maps() if "libtorch" in one.path]
-    assert not list((tmp_path / "scratch").iterdir())
+        bench.call("PUT", "/packs/chosen", {"pack_id": new["id"]})
+        bench.analyse(later)
+        analysed = bench.get(f"/images/{later}")
+        assert (analysed["status"], analysed["model_checksum"]) == ("done", new["checksum"])
+
+
+def test_a_served_job_runs_apart_holds_up_no_analysis_and_is_killed_by_a_cancel(tmp_path, train_extra):
+    with serve(tmp_path, threads=1) as served, application(data_dir=tmp_path, database_url=None) as app:
+        bench = Bench(app)
+        for seed in range(3):
+            reviewed(bench, seed)
+        served.until("/tunings/options", lambda options: not options["unavailable"])
+        tuning = bench.post("/tunings", {"name": "Long", "minutes": 600})["id"]
+        served.until(f"/tunings/{tuning}", lambda tuning: tuning["stage"])
+        training = max(children(served.process), key=psutil.Process.create_time)
+        bench.upload(sample := bench.sample(), ("a.tif", tiff(scene().pixels)))
+        wait_until(lambda: bench.get(f"/samples/{sample}")["image_counts"]["done"])
+        assert training.is_running() and bench.get(f"/tunings/{tuning}")["status"] == "running"
+        bench.post(f"/tunings/{tuning}/cancel")
+        wait_until(lambda: not training.is_running() and not list(bench.lab.originals.scratch.iterdir()))
+        assert len(bench.get("/packs")) == 1

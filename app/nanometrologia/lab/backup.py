@@ -13,7 +13,7 @@ import sqlalchemy as sql
 from sqlalchemy.exc import DatabaseError
 
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.lab import audit, database, packs
+from nanometrologia.lab import audit, database
 from nanometrologia.lab.errors import Conflict, Invalid
 from nanometrologia.lab.installation import Lab
 from nanometrologia.lab.tables import Approval, Image, Pack, Row, SignInAttempt, Worker
@@ -118,8 +118,7 @@ def _files(lab: Lab, connection: sql.Connection) -> list[StoredFile]:
     frozen = [(sample_id, checksum) for sample_id, files in approvals for checksum in files.values()]
     stored = {(lab.originals.path(int(sample_id), checksum), checksum) for sample_id, checksum in (*originals, *frozen)}
     for pack_id, files in connection.execute(sql.select(Pack.id, Pack.files)):
-        folder = lab.originals.pack_folder(int(pack_id))
-        stored.update((packs.file_path(folder, name), checksum) for name, checksum in files.items())
+        stored.update((lab.originals.pack_file(int(pack_id), name), checksum) for name, checksum in files.items())
     return sorted(stored)
 
 

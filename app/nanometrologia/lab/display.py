@@ -25,7 +25,7 @@ def thumbnail_jpeg(micrograph: Micrograph) -> bytes:
 
 
 def _pyramids() -> Cache[list[np.ndarray]]:
-    return Cache(capacity=200_000_000, size=lambda levels: sum(level.nbytes for level in levels))
+    return Cache(capacity=100_000_000, size=lambda levels: sum(level.nbytes for level in levels))
 
 
 def _pyramid(db: Db, image: Image) -> list[np.ndarray]:

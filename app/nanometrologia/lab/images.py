@@ -46,6 +46,11 @@ def of_file(db: Db, sample_id: int, checksum: str) -> Sequence[Image]:
     return db.scalars(pages.order_by(Image.page)).all()
 
 
+def by_status(db: Db) -> dict[str, int]:
+    """How many the whole installation has."""
+    return {row[0]: row[1] for row in db.execute(sql.select(Image.status, sql.func.count()).group_by(Image.status))}
+
+
 def area_of(image: Image) -> Area:
     """Every image has one but a refused file, so this also tells them apart."""
     if image.area is None:
@@ -54,7 +59,7 @@ def area_of(image: Image) -> Area:
 
 
 def _micrographs() -> Cache[Micrograph]:
-    return Cache(capacity=300_000_000, size=lambda micrograph: micrograph.pixels.nbytes)
+    return Cache(capacity=150_000_000, size=lambda micrograph: micrograph.pixels.nbytes)
 
 
 def micrograph_of(db: Db, image: Image) -> Micrograph:

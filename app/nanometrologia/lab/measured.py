@@ -45,7 +45,7 @@ def unedited_table(db: Db, image: Image) -> ParticleTable:
 
 
 def _tables() -> Cache[SampleImage]:
-    return Cache(capacity=300_000, size=lambda measured: len(measured.table) + 10)
+    return Cache(capacity=200_000, size=lambda measured: len(measured.table) + 10)
 
 
 def measured_image(db: Db, image: Image) -> SampleImage:

@@ -5,6 +5,7 @@ Each sample and each pack has its own folder, so deleting one can never take a f
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -13,6 +14,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+from nanometrologia.lab.errors import Invalid
 
 _ABANDONED_AFTER_S = 24 * 3600
 
@@ -37,6 +40,11 @@ class Originals:
 
     def pack_folder(self, pack_id: int) -> Path:
         return self.root / "packs" / str(pack_id)
+
+    def pack_file(self, pack_id: int, name: str) -> Path:
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise Invalid(f"A model pack's files must lie directly in its folder, under plain names. {name} does not.")
+        return self.pack_folder(pack_id) / name
 
     def scratch_folder(self) -> Path:
         """An empty folder on the same disk, for the caller to remove."""

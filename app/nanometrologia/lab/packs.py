@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import re
 import shutil
 import zipfile
 from collections.abc import Sequence
@@ -85,19 +84,13 @@ def add(db: Db, folder: Path) -> Pack:
     db.flush()
     shutil.rmtree(db.lab.originals.pack_folder(pack.id), ignore_errors=True)  # left by an addition that was rolled back
     for name, expected in files.items():
-        path = file_path(db.lab.originals.pack_folder(pack.id), name)
+        path = db.lab.originals.pack_file(pack.id, name)
         with (folder / name).open("rb") as stream, db.lab.originals.receive(stream) as received:
             if received.checksum != expected:
                 raise Invalid(f"{folder / name} does not match its checksum in {MANIFEST}. Copy the pack again.")
             db.lab.originals.put(path, received)
     audit.record(db, "pack_added", in_words(pack))
     return pack
-
-
-def file_path(folder: Path, name: str) -> Path:
-    if not re.fullmatch(r"\w[\w.-]*", name):
-        raise Invalid(f"A model pack's files must lie directly in its folder, under plain names. {name} does not.")
-    return folder / name
 
 
 def in_words(pack: Pack | ModelPack) -> str:
@@ -130,5 +123,5 @@ def delete(db: Db, pack: Pack) -> None:
 def zipped(db: Db, pack: Pack) -> bytes:
     with zipfile.ZipFile(out := io.BytesIO(), "w", strict_timestamps=False) as archive:
         for name in pack.files:
-            archive.write(db.lab.originals.pack_folder(pack.id) / name, name)
+            archive.write(db.lab.originals.pack_file(pack.id, name), name)
     return out.getvalue()

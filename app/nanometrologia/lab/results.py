@@ -51,7 +51,7 @@ def why_left_out(image: Image) -> str | None:
 
 
 def _results() -> Cache[Result]:
-    return Cache(capacity=400_000, size=lambda result: sum(len(image.table) for image in result.images) + 5_000)
+    return Cache(capacity=250_000, size=lambda result: sum(len(image.table) for image in result.images) + 5_000)
 
 
 def result_of(db: Db, sample: Sample, selection: Selection | None = None, *, edited: bool = True) -> Result:

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import get_args
 from urllib.parse import quote
 
-import sqlalchemy as sql
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -18,10 +17,10 @@ from prometheus_client.registry import Collector
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nanometrologia.lab import logs, roster
+from nanometrologia.lab import images, logs, roster
 from nanometrologia.lab.errors import Unavailable
 from nanometrologia.lab.installation import Lab
-from nanometrologia.lab.tables import Image, ImageStatus, Sample
+from nanometrologia.lab.tables import ImageStatus
 from nanometrologia.web.api.routing import Route, needs
 from nanometrologia.web.dependencies import Database
 
@@ -42,7 +41,7 @@ async def health() -> dict[str, str]:
 @router.get("/ready", **needs("nobody"))
 def ready(db: Database) -> dict[str, str]:
     """The database answers too, and the data folder takes a file."""
-    db.scalar(sql.select(Sample.id).limit(1))
+    roster.listed(db)
     try:
         with tempfile.TemporaryFile(dir=db.lab.originals.scratch, buffering=0) as file:
             file.write(b"ready")
@@ -71,12 +70,11 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         with self._lab.session() as db:
-            rows = db.execute(sql.select(Image.status, sql.func.count()).group_by(Image.status))
-            counts, workers = {row[0]: row[1] for row in rows}, roster.alive(db)
-        images = GaugeMetricFamily("nanometrologia_images", "Images, by status", labels=["status"])
+            counts, workers = images.by_status(db), roster.alive(db)
+        gauge = GaugeMetricFamily("nanometrologia_images", "Images, by status", labels=["status"])
         for status in get_args(ImageStatus):
-            images.add_metric([status], counts.get(status, 0))
-        yield images
+            gauge.add_metric([status], counts.get(status, 0))
+        yield gauge
         yield GaugeMetricFamily("nanometrologia_workers", "Workers that are alive", len(workers))
         free = shutil.disk_usage(self._lab.originals.scratch).free
         yield GaugeMetricFamily("nanometrologia_free_bytes", "Room left for the data folder", free)

@@ -18,14 +18,13 @@ class TuningOut(BaseModel):
     created_at: datetime
     created_by: str
     base_name: str = Field(description="Of the pack that it starts from.")
-    image_ids: list[int]
+    image_count: int
     minutes: float
     status: TuningStatus
     progress: float = Field(description="From 0 to 1.")
     stage: str
     error: str | None
     pack_id: int | None = Field(description="The pack that it made, until that is deleted.")
-    image_count: int
 
     @classmethod
     def of(cls, tuning: Tuning) -> "TuningOut":
