@@ -46,14 +46,20 @@ export function chartCard({ title, hint, span, items, onClick }) {
   const empty = h("div", { class: "chart", hidden: true });
   const picture = { label: "Picture (PNG)", icon: "image", run: () => chart.data && Plotly.downloadImage(chart, { format: "png", scale: 3, filename: title }) };
   const opener = h("button", { class: "quiet square", "aria-label": `Numbers and downloads: ${title}`, title: "Numbers and downloads" }, icon("download"));
-  const header = h("header", {}, h("h2", {}, title), hint && h("span", { class: "muted small" }, hint), menu(opener, [...items, picture]));
+  let draw;
+  const largest = h("input", { type: "checkbox", onchange: () => draw() });
+  const largestLabel = h("label", { class: "check small tight", title: "The largest 0.5 % stretch the axis", hidden: true }, largest, "Show the largest");
+  const header = h("header", {}, h("h2", {}, title), hint && h("span", { class: "muted small truncate" }, hint), largestLabel, menu(opener, [...items, picture]));
   let listening = false;
 
   /** @param {import("./plot.js").Figure | null} figure */
   async function show(figure) {
     [chart.hidden, empty.hidden] = [!figure, Boolean(figure)];
+    largestLabel.hidden = !figure?.x?.bulk;
     if (!figure) return fill(empty, emptyState("chart-column", "Too few particles", "Add images to draw this chart."));
-    await plot(chart, figure);
+    const { bulk, ...x } = figure.x ?? {};
+    draw = () => plot(chart, { ...figure, x: bulk && !largest.checked ? { ...x, range: [...bulk] } : x });
+    await draw();
     if (listening || !onClick) return;
     listening = true;
     chart.on("plotly_click", ({ points: [point] }) => onClick(point.customdata ?? point.data.meta));

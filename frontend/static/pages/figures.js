@@ -3,7 +3,7 @@
  * `particles` says which particles lie behind a row of the first table, and `link` where a row leads.
  */
 import { token } from "../js/dom.js";
-import { percent, significant, withUnit } from "../js/format.js";
+import { fixed, percent, significant, withUnit } from "../js/format.js";
 import { samplePage } from "../js/sample.js";
 import { FAMILIES, TERMS } from "../js/terms.js";
 import { CLASSES, classColour, MEASURANDS, measurandTitle } from "../js/vocabulary.js";
@@ -97,7 +97,7 @@ export const FIGURES = [
     tables: ["classes"],
     particles: ofClass,
     figure: ([{ class: names, share, count }]) =>
-      shareBars(names.map((name) => CLASSES[name].label), share, count.map((number, index) => `${number} (${percent(share[index])})`), names.map(classColour), "Share of the detected particles"),
+      shareBars(names.map((name) => CLASSES[name].label), share, count.map((number, index) => `${fixed(number)} (${percent(share[index])})`), names.map(classColour), "Share of the detected particles"),
   },
   {
     title: "By class",
@@ -126,7 +126,7 @@ export const FIGURES = [
   },
   {
     title: "Size against shape",
-    hint: "Click a point to open its particle.",
+    hint: "Up to 5000 particles. Click one to open it.",
     span: 3,
     tables: ["size_shape"],
     link: (row) => samplePage("editor", { image: row.image_key, particle: row.id }),

@@ -41,7 +41,8 @@ export const band = ({ x, low, high }, colour, more) => ({
 export const measurandAxis = ({ measurand, axis }) => ({ title: measurandTitle(measurand), type: axis, ...(axis === "log" && { exponentformat: "SI" }) });
 
 /**
- * The axis of a distribution. A few outsize particles would squeeze it into a corner, so then it opens zoomed in.
+ * The axis of a distribution. A few outsize particles would squeeze it into a corner, so then
+ * `bulk` is the range that its card opens on.
  * @param {Choice} choice
  * @param {{ x: number[], share: number[] }[]} curves Cumulative.
  */
@@ -51,7 +52,7 @@ export function distributionAxis(choice, curves) {
   const bulkEnd = Math.max(...curves.map(({ x, share }) => x[share.findIndex((below) => below >= BULK)] ?? last));
   const end = bulkEnd + 0.2 * (bulkEnd - first);
   if (choice.axis === "log" || end - first > 0.75 * (last - first)) return axis;
-  return { ...axis, range: [first, end], title: `${axis.title} · double-click to see the few largest` };
+  return { ...axis, bulk: [first, end] };
 }
 
 /**
@@ -98,7 +99,7 @@ export async function plot(element, { traces, x = {}, y = {}, layout }) {
     font: { family: token("font"), size: 11.5, color: token("muted") },
     margin: { l: 16, r: 16, t: 8, b: 16 },
     separators: ".\u202f",
-    uirevision: [x.title, x.type, y.title, y.type].join(), // New numbers on the same axes keep the zoom and the legend's choices.
+    uirevision: [x.title, x.type, !x.range, y.title, y.type].join(), // New numbers on the same axes keep the zoom and the legend's choices.
     showlegend: false,
     hoverlabel: { bgcolor: token("night"), bordercolor: token("night"), font: { family: token("font"), color: "white" } },
     xaxis: axis({ showline: true, ...x }),

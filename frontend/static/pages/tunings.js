@@ -1,7 +1,7 @@
 /** Fine-tuning, on the Models page: what it can learn from, starting it, and its progress. */
 import { api, latest, may } from "../js/api.js";
 import { $, fill, h } from "../js/dom.js";
-import { percent, plural } from "../js/format.js";
+import { dateTime, percent, plural } from "../js/format.js";
 import { action, aside, dialog, field, notice, toast } from "../js/ui.js";
 
 const POLL_MS = 1000;
@@ -31,7 +31,7 @@ function startDialog({ samples, least_images: least }) {
 function showReadiness({ unavailable, samples, least_images: least }) {
   const reviewed = imagesIn(samples);
   $("#reviewed").textContent = `${plural(reviewed, "reviewed image")} so far${reviewed < least ? `; it needs at least ${least}` : ""}`;
-  fill($("#unavailable"), unavailable && notice("warn", unavailable));
+  fill($("#unavailable"), unavailable && notice("warn", unavailable.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part))));
   $("#tune").disabled = Boolean(unavailable) || reviewed < least;
 }
 
@@ -70,7 +70,8 @@ export function followTunings(onDone) {
       clearTimeout(timer);
       const { items } = await api.get("/tunings", {}, signal);
       items.forEach(update);
-      settle(items[0]?.status === "failed" && `The fine-tuning of “${items[0].name}” failed. ${items[0].error}`);
+      const [last] = items;
+      settle(last?.status === "failed" && `The fine-tuning of “${last.name}”, started ${dateTime(last.created_at)}, failed. ${last.error}`);
     },
     (error) => settle(error.message),
   );
