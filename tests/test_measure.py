@@ -117,7 +117,8 @@ def test_an_empty_field_and_a_copy_are_not_errors(run):
 
 def test_an_unlike_image_is_held_out_until_it_is_accepted_and_is_no_error(run, monkeypatch):
     monkeypatch.setattr(measuring.run, "unlikeness", lambda image, *_: "defocus" if image.name == "a.tif" else None)
-    status, out, _ = run("images --out results --uncertainty none")
+    status, out, errors = run("images --out results --uncertainty none")
+    assert "a.tif is unlike the training data, and held out. It is far out of focus." in errors
     assert status == 0 and "a.tif: unlike the training data, and held out" in out and "--accept-unlike" in out
     with Path("results/particles.csv").open(encoding="utf-8", newline="") as file:
         held = [(float(row["weight"]), row["status"]) for row in csv.DictReader(file) if row["image"] == "a.tif"]

@@ -49,8 +49,9 @@ def test_a_visible_part_at_the_frame_is_cut_whatever_the_whole_outline_says():
 
 def test_mostly_hidden_particles_count_only_by_their_chance_of_being_masked():
     unsure = replace(half_hidden(2, 60, 10, 20), member_probabilities=np.array([[0, 0.1, 0, 0.3, 0.6, 0]]))
-    image = image_of([half_hidden(1, 10, 10, 20, "unusable"), unsure], 10**6, 10**6)
-    assert result_of([image], **RULE).particle_columns["weight"] == pytest.approx([0, 0.4], abs=1e-3)
+    badly_outlined = replace(unsure, id=3, member_probabilities=np.array([[0, 0.1, 0, 0.3, 0, 0.6]]))
+    image = image_of([half_hidden(1, 10, 10, 20, "unusable"), unsure, badly_outlined], 10**6, 10**6)
+    assert result_of([image], **RULE).particle_columns["weight"] == pytest.approx([0, 0.4, 0], abs=1e-3)
 
 
 def test_a_person_who_calls_it_complete_keeps_its_own_outline():

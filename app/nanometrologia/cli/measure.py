@@ -7,8 +7,6 @@ from typing import Annotated, Literal
 
 import typer
 
-_SCALE, _OUTPUT = "Scale", "Report and files"
-
 
 class Extra(StrEnum):
     xlsx = "xlsx"
@@ -24,13 +22,11 @@ def measure(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
     pixel_size: Annotated[
         str | None,
-        typer.Option(metavar="NM", rich_help_panel=_SCALE, help="For images that state none: 7.344, 7,344 or 0.5um."),
+        typer.Option(metavar="NM", help="For images that state none: 7.344, 7,344 or 0.5um."),
     ] = None,
     prefer: Annotated[
         Literal["file", "given"] | None,
-        typer.Option(
-            rich_help_panel=_SCALE, help="Which to use when an image states another. Otherwise it is refused."
-        ),
+        typer.Option(help="Which to use when an image states another pixel size. Otherwise it is refused."),
     ] = None,
     uncertainty: Annotated[
         Literal["full", "none"], typer.Option(help="'none' stops after the outlines, and gives no verdict.")
@@ -48,23 +44,17 @@ def measure(
     accept_unlike: Annotated[
         bool, typer.Option("--accept-unlike", help="Count the images that are unlike the model's training data too.")
     ] = False,
-    name: Annotated[str | None, typer.Option(rich_help_panel=_OUTPUT, help="The sample's name.")] = None,
-    lot: Annotated[str, typer.Option(rich_help_panel=_OUTPUT, help="The sample's lot.")] = "",
-    analyst: Annotated[str, typer.Option(rich_help_panel=_OUTPUT, help="Who measured it.")] = "",
-    laboratory: Annotated[
-        str, typer.Option(envvar="NANOMETROLOGIA_LABORATORY_NAME", rich_help_panel=_OUTPUT, help="Heads the report.")
-    ] = "",
+    name: Annotated[str | None, typer.Option(help="The sample's name.")] = None,
+    lot: Annotated[str, typer.Option(help="The sample's lot.")] = "",
+    analyst: Annotated[str, typer.Option(help="Who measured it.")] = "",
+    laboratory: Annotated[str, typer.Option(envvar="NANOMETROLOGIA_LABORATORY_NAME", help="Heads the report.")] = "",
     logo: Annotated[
         Path | None,
-        typer.Option(envvar="NANOMETROLOGIA_LABORATORY_LOGO", rich_help_panel=_OUTPUT, help="PNG, JPEG or SVG."),
+        typer.Option(envvar="NANOMETROLOGIA_LABORATORY_LOGO", help="Heads the report: a PNG, JPEG or SVG."),
     ] = None,
-    language: Annotated[Literal["en", "fr"], typer.Option(rich_help_panel=_OUTPUT, help="The report's.")] = "en",
-    decimal_comma: Annotated[
-        bool, typer.Option("--decimal-comma", rich_help_panel=_OUTPUT, help="CSV for French and German Excel.")
-    ] = False,
-    also: Annotated[
-        list[Extra] | None, typer.Option(rich_help_panel=_OUTPUT, help="One more kind of file. May be repeated.")
-    ] = None,
+    language: Annotated[Literal["en", "fr"], typer.Option(help="The report's language.")] = "en",
+    decimal_comma: Annotated[bool, typer.Option("--decimal-comma", help="CSV for French and German Excel.")] = False,
+    also: Annotated[list[Extra] | None, typer.Option(help="One more kind of file. May be repeated.")] = None,
 ) -> None:
     """Measure images as one sample. Writes particles.csv, annotations.json, summary.json and report.pdf."""
     from nanometrologia import measuring

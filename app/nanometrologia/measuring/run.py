@@ -16,7 +16,7 @@ from nanometrologia.measuring.files import Intake, Shelf, distinct_names, read_a
 from nanometrologia.measuring.measurement import Measurement
 from nanometrologia.measuring.options import AnyPath, check_choice, read_method
 from nanometrologia.measuring.scales import Preference, ScaleChoice
-from nanometrologia.metrology import Method, SampleImage, evaluate, measure_particles
+from nanometrologia.metrology import UNLIKENESS_LABELS, Method, SampleImage, evaluate, measure_particles
 from nanometrologia.micrograph import Micrograph
 from nanometrologia.pipeline import ModelPack, add_uncertainty, classify_outlines, find_particles, load_pack
 from nanometrologia.pipeline.screening import unlikeness
@@ -64,7 +64,7 @@ def measure(
     track
         Wraps the list of files to show progress: `tqdm`, for example.
     warn
-        Is told, as it happens, of each file that is refused or repeats another. The others are still measured.
+        Is told, as it happens, of each file that is refused, repeats another or is held out. The rest are measured.
     """
     check_choice("uncertainty", uncertainty, get_args(Uncertainty))
     scales = ScaleChoice.from_options(pixel_size, prefer)
@@ -124,11 +124,16 @@ class _Analysis:
             if intake.is_repeat(micrograph):
                 continue
             try:
-                images.append(self._of_page(path, micrograph))
+                image, counted = self._of_page(path, micrograph)
             except NanoMetrologIAError as error:
                 intake.refuse(micrograph.name, str(error))
-            else:
-                intake.accept(micrograph)
+                continue
+            intake.accept(micrograph)
+            images.append((image, counted))
+            if counted.unlike and counted.held_out:
+                intake.warn(
+                    f"{image.name} is unlike the training data, and held out. {UNLIKENESS_LABELS[counted.unlike]}."
+                )
         return images
 
     def _of_page(self, path: Path, micrograph: Micrograph) -> tuple[MeasuredImage, SampleImage]:

@@ -1,7 +1,7 @@
 """From particles to a result: measurands, counting, the distribution, its uncertainty budget and the verdicts."""
 
 from nanometrologia.metrology.comparison import compare
-from nanometrologia.metrology.counting import STATUS_LABELS, Status
+from nanometrologia.metrology.counting import RULE_LABELS, STATUS_LABELS, Status
 from nanometrologia.metrology.images import UNLIKENESS_LABELS, SampleImage
 from nanometrologia.metrology.listing import PARTICLE_COLUMNS
 from nanometrologia.metrology.measurands import LABELS, UNITS, Measurand, measure_outlines
@@ -30,6 +30,7 @@ __all__ = [
     "LABELS",
     "MESSAGES",
     "PARTICLE_COLUMNS",
+    "RULE_LABELS",
     "STATUS_LABELS",
     "TERMS",
     "UNITS",

@@ -123,8 +123,10 @@ class Census:
         return self if method == self.method else Census(self.images, method)
 
     def _worth(self, rule: CountingRule) -> np.ndarray:
-        if rule not in BIASED_RULES:
-            return _unless_unlikely(self.p_countable) * ~self.lacks_whole
+        if rule == "weighted":
+            return _unless_unlikely(self.p_fully_imaged)
+        if rule == "whole_outline":
+            return _unless_unlikely(self.p_countable) * ~(self.lacks_whole | self.has_class("discard"))
         kept = self.p_fully_imaged >= THESIS_PROBABILITY if rule == "thesis" else ~self.has_class("discard")
         return kept.astype(float)
 

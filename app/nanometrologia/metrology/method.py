@@ -136,7 +136,7 @@ class Validation(_Settings):
     segmentation_u_rel: float = Field(ge=0, le=1, description="From outlines that lie inside or outside the truth.")
     selection_u_rel: float = Field(ge=0, le=1, description="From counting other particles than the true ones.")
     whole_outline_u_rel: float = Field(
-        default=0.05, ge=0, le=1, description="From hidden parts that are inferred too large or too small."
+        default=0.07, ge=0, le=1, description="From hidden parts that are inferred too large or too small."
     )
 
 

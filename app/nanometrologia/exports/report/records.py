@@ -13,8 +13,8 @@ from nanometrologia.micrograph import INSTRUMENT_FIELDS
 Facts = list[tuple[str, str]]
 
 _MOST_VALUES = 6
-ON_PAGE_ONE = ("unlike_held_out", "unlike_accepted", "silica_seen", "silica_left_out", "silica_unknown")
-"""The caveats that change what the headline means."""
+_ON_PAGE_ONE = ("unlike_", "silica_", "whole_outlines")
+"""How the codes start of the caveats that change what the headline means."""
 _QUANTITIES = ("voltage", "working_distance", "magnification")
 
 
@@ -159,7 +159,7 @@ class Records:
         return sentences, [(names.get(kind, kind), str(count)) for kind, count in edits.by_kind.items()]
 
     def alerts(self) -> list[str]:
-        return [self._words.message(caveat) for caveat in self._summary.caveats if caveat.code in ON_PAGE_ONE]
+        return [self._words.message(caveat) for caveat in self._summary.caveats if caveat.code.startswith(_ON_PAGE_ONE)]
 
     def gaps(self) -> list[str]:
         """What is missing from the result, for page one."""

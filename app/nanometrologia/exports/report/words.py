@@ -10,6 +10,7 @@ from typing import Any, Literal
 from nanometrologia.metrology import (
     LABELS,
     MESSAGES,
+    RULE_LABELS,
     STATUS_LABELS,
     UNLIKENESS_LABELS,
     Message,
@@ -33,6 +34,7 @@ def vocabulary(language: Language) -> dict[str, dict[str, Any]]:
         sections |= {
             "measurands": LABELS,
             "statuses": STATUS_LABELS,
+            "counting_rules": RULE_LABELS,
             "unlikeness": UNLIKENESS_LABELS,
             "messages": MESSAGES,
         }
