@@ -1,7 +1,7 @@
 """Runs `nanometrologia` in a new process, for the benchmarks that time it."""
 
 import compileall
-import os
+import resource
 import subprocess
 import sys
 import time
@@ -26,9 +26,12 @@ def program():
 
 
 def cost_of(*arguments):
-    command, start = [program(), *arguments], time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, used = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments[0]} failed")
-    return Cost(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+    """Through a small process: a child's peak memory starts at its parent's, and a benchmark's is large."""
+    return Cost(*map(float, subprocess.check_output([sys.executable, "-P", __file__, program(), *arguments]).split()))
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)

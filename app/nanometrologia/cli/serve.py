@@ -1,5 +1,6 @@
 """`nanometrologia serve`."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -22,6 +23,7 @@ def serve(
     ] = None,
 ) -> None:
     """Run the web application and its REST API."""
+    gc.disable()  # collecting while the libraries load takes a sixth of the start; the server turns it on again
     from nanometrologia.settings import read_settings
     from nanometrologia.web.server import run
 

@@ -74,5 +74,6 @@ def _judged(matchings: Sequence[Matching]) -> Iterator[tuple[Particle, ParticleC
         boxes = bounding_boxes([matching.outlines[other] if other >= 0 else own.outline for own, other in pairs])
         clear, _ = frame_weights(boxes, np.array([[area.left, area.top, area.right, area.bottom]]))
         for (particle, partner), is_judged in zip(pairs, clear & ~matching.excused, strict=True):
-            if is_judged and (truth := matching.classes[partner] if partner >= 0 else "discard"):
+            truth: ParticleClass | None = matching.classes[partner] if partner >= 0 else "discard"
+            if is_judged and truth:
                 yield particle, truth

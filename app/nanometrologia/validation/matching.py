@@ -58,7 +58,7 @@ def match(image: LabelledImage, particles: Sequence[Particle]) -> Matching:
     area, boxes = image.micrograph.area, bounding_boxes(list(image.outlines))
     x, y = ((boxes[:, :2] + boxes[:, 2:]) / 2).T
     inside = (area.left <= x) & (x <= area.right) & (area.top <= y) & (y <= area.bottom)
-    kept = [index for index in np.flatnonzero(inside) if image.classes[index] != "discard"]
+    kept = [index for index in np.flatnonzero(inside).tolist() if image.classes[index] != "discard"]
     outlines, classes = [image.outlines[index] for index in kept], [image.classes[index] for index in kept]
     usable = np.array([name != "unusable" for name in classes], bool)
     offered = np.array([particle.particle_class != "discard" for particle in particles], bool)
