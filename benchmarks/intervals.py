@@ -143,8 +143,8 @@ def report(samples, rule):
             error, ecd, feret = particles[:, 0] @ particles[:, 1:] / (particles[:, 0].sum() or np.nan)
             covered, bias = (np.nanmean([row[key] for row in group]) for key in ("covered", "error"))
             width = np.nanmedian([row["half_width"] for row in group])
-            of_medians = f"{len(group)} | {covered:.0%} | {bias:+.1%} | {width:.1%}"
-            print(f"| {name} | {of_medians} | {ecd:.1%} | {feret:.1%} | {error:+.1%} |")
+            of_medians = f"{len(group)} | {covered:.0%} | {np.expm1(bias):+.1%} | {width:.1%}"
+            print(f"| {name} | {of_medians} | {ecd:.1%} | {feret:.1%} | {np.expm1(error):+.1%} |")
     if plain := [one["medians_px"] for one in samples if not one["powder"].fine_share]:
         buried = np.log([medians[rule] / medians["shown"] for medians in plain])
         rms = np.sqrt(np.mean(buried**2))

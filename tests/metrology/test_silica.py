@@ -54,3 +54,4 @@ def test_a_persons_decision_overrules_the_model():
 def test_a_model_that_knows_no_silica_does_not_pass_for_having_found_none():
     result = result_of([in_a_matrix()[0], image_of([square(1, 10, 10, 20)])], tio2_only=True)
     assert caveats_of(result)["silica_unknown"] == {"images": 1}
+    assert [reason.code for reason in result.headline.verdict.reasons] == ["silica_unknown"]

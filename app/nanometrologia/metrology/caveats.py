@@ -66,8 +66,5 @@ def _about_silica(census: Census) -> Iterator[Message]:
             yield message("silica_seen", percent=100 * share)
         return
     yield message("silica_left_out", count=int((census.in_view & census.looks_like_silica).sum()))
-    # A pack that knows no silica gives every particle 0, and a person gives 0 or 1.
-    p_silica = census.column("p_silica")
-    judged = np.bincount(census.image_index, (p_silica > 0) & (p_silica < 1), len(census.images))
-    if count := int(((judged == 0) & (census.counted_by_image > 0)).sum()):
+    if count := census.images_blind_to_silica:
         yield message("silica_unknown", images=count)

@@ -200,6 +200,13 @@ class Census:
         return bool(waiting <= _MOST_WITHOUT_WHOLE * (waiting + self.weights.sum()))
 
     @cached_property
+    def images_blind_to_silica(self) -> int:
+        """Of those used. A pack that knows no silica gives every particle 0, and a person gives 0 or 1."""
+        p_silica = self.column("p_silica")
+        judged = np.bincount(self.image_index, (p_silica > 0) & (p_silica < 1), len(self.images))
+        return int(((judged == 0) & (self.counted_by_image > 0)).sum())
+
+    @cached_property
     def statuses(self) -> np.ndarray:
         """Indices into `STATUS_LABELS`."""
         by_class = [self.has_class(name) for name in ("masked", "unusable", "discard")]

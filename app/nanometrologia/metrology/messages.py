@@ -52,7 +52,7 @@ MESSAGES = {
     "silica_left_out": "Only the TiO2 is counted, which leaves out {count:particle|particles} as silica. "
     "This rests on appearance, not on composition, so small round TiO2 may be among them.",
     "silica_unknown": "The model that analysed {images:image|images} cannot tell silica from TiO2, so it has left out "
-    "none there.",
+    "none there. Analyse again with a model that can.",
     "whole_outlines": "{percent:.0f} % of the counted particles are partly hidden. Their whole outlines are inferred, "
     "not seen, by a model that learned them from simulated particles.",
     "mixed_models": "The images were analysed by {count} different model packs. The budget takes the largest of their "

@@ -89,6 +89,8 @@ class Judge:
             doubts.append(message("near_resolution_limit", percent=100 * share))
         if not is_seen(census):
             doubts.append(message("uncertainty_incomplete", missing=int((~census.has_evidence[census.counted]).sum())))
+        if census.method.tio2_only and census.images_blind_to_silica:
+            doubts.append(message("silica_unknown", images=census.images_blind_to_silica))
         if not census.has_enough_wholes:
             doubts.append(message("no_whole_outlines", count=int(np.count_nonzero(census.waiting_for_whole))))
         return doubts
