@@ -66,6 +66,15 @@ def test_a_users_own_limit(limit, outcome):
     assert verdicts(sample(160), limit=Limit(**limit))["user_limit"] == outcome
 
 
+def test_an_interval_that_spans_a_limit_is_given_in_the_unit_of_its_figure():
+    images = lognormal_images(0, 5, 100, median=100)
+    verdicts = result_of(images).summary.verdicts
+    fraction, median = (verdict.reasons[0].text for verdict in verdicts[:2])
+    assert fraction.endswith(" %, includes the limit of 50 %.") and median.endswith(
+        " nm, includes the limit of 100 nm."
+    )
+
+
 def test_each_caveat_appears_with_its_cause():
     def caveats(images, **method):
         return {caveat.code for caveat in result_of(images, **method).summary.caveats} - {

@@ -38,7 +38,8 @@ MESSAGES = {
     "blur and segmentation terms are not evaluated and the intervals are too narrow.",
     "size_range_too_narrow": "The method's size range leaves out {percent:.0f} % of the particles, but the criterion "
     "is about all of them. Widen the range.",
-    "interval_spans_limit": "The 95 % interval, {low:.4g} to {high:.4g}, includes the limit of {limit:g}.",
+    "interval_spans_limit": "The 95 % interval, {low:.4g} to {high:.4g}{unit:unit}, includes the limit of "
+    "{limit:g}{unit:unit}.",
     "no_whole_outlines": "The counting rule needs whole outlines, which the uncertainty pass infers. It has none for "
     "{count:partly hidden particle|partly hidden particles}, and such particles are not counted without one. "
     "Let the pass end, or analyse their images again.",
@@ -109,9 +110,14 @@ class Message(BaseModel):
 
 
 class Sentences(string.Formatter):
-    """Besides Python's own forms, "{images:image|images}" gives "1 image" or "2 images". No number has an exponent."""
+    """Besides Python's own forms, "{images:image|images}" gives "1 image" or "2 images".
+
+    "{unit:unit}" puts a space before a unit, if there is one. No number has an exponent.
+    """
 
     def format_field(self, value: object, format_spec: str) -> str:
+        if format_spec == "unit":
+            return f" {value}" if value else ""
         if "|" in format_spec:
             return f"{value} {format_spec.split('|')[value != 1]}"
         text = format(value, format_spec)

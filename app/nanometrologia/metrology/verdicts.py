@@ -10,7 +10,7 @@ import numpy as np
 from nanometrologia.metrology.budget import is_seen
 from nanometrologia.metrology.counting import RESOLUTION_LIMIT_PX, Census
 from nanometrologia.metrology.distribution import NANO_LIMIT_NM
-from nanometrologia.metrology.measurands import Measurand
+from nanometrologia.metrology.measurands import UNITS, Measurand
 from nanometrologia.metrology.messages import Message, message
 from nanometrologia.metrology.method import Limit, Statistic
 from nanometrologia.metrology.summary import Criterion, Estimate, Outcome, Verdict
@@ -26,6 +26,11 @@ class _Requirement:
     statistic: Statistic
     minimum: float = -inf
     maximum: float = inf
+
+    def spanned_by(self, low: float, high: float) -> Message:
+        factor, unit = (100, "%") if self.statistic == "fraction_below_100nm" else (1, UNITS[self.measurand])
+        limit = round(factor * float(self.minimum if low < self.minimum else self.maximum), 9)
+        return message("interval_spans_limit", low=factor * low, high=factor * high, limit=limit, unit=unit)
 
 
 _REQUIREMENTS: dict[Criterion, list[_Requirement]] = {
@@ -64,8 +69,7 @@ class Judge:
                 if high < one.minimum or low > one.maximum:
                     failed = True
                 elif low < one.minimum or high > one.maximum:
-                    limit = one.minimum if low < one.minimum else one.maximum
-                    spanned.append(message("interval_spans_limit", low=low, high=high, limit=round(float(limit), 9)))
+                    spanned.append(one.spanned_by(low, high))
         reasons = doubts if failed else [*doubts, *spanned]
         outcome: Outcome = "inconclusive" if reasons else "fails" if failed else "meets"
         named = criterion == "eu_nanomaterial" and not reasons
