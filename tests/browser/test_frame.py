@@ -33,6 +33,7 @@ def test_every_page_fits_a_laptop_and_names_its_controls(page, measured):
     ready = {
         "/": "#samples tbody",
         "/methods": "#methods :is(table, h2)",
+        "/models": "#packs tbody",
         f"/compare?sample={measured}": "#candidates input",
         f"/samples/{measured}/images": "#images tbody",
         f"/samples/{measured}/results": "#particles tbody",
@@ -50,6 +51,7 @@ def test_a_viewer_is_offered_nothing_that_changes_a_sample(page, open_page, serv
     offers = {
         "/": ("#samples tbody", ["Choose files", "Try an example", "New sample"]),
         "/methods": ("#methods :is(table, h2)", ["New method"]),
+        "/models": ("#packs tbody", ["Fine-tune"]),
         f"/samples/{measured}/images": ("#images tbody", ["Choose files", "nm/px", "Import outlines", "lot and notes"]),
         f"/samples/{measured}/results": ("#budget tbody", ["Enter the calibration term"]),
     }

@@ -46,7 +46,7 @@ def test_the_tally_adds_up_and_leads_to_its_particles(page, summary):
     detected, *steps, counted = [int(text.replace("−", "-")) for text in counts]
     assert (detected, counted) == (summary["counts"]["detected"], summary["counts"]["counted"])
     assert detected + sum(steps) == counted
-    expect(page.locator("#rules tbody tr")).to_have_count(3)
+    expect(page.locator("#rules tbody tr")).to_have_count(len(summary["counting_rules"]))
     expect(page.locator("#verdicts tbody tr")).to_have_count(len(summary["verdicts"]))
 
     page.locator("#tally").get_by_role("button", name="Cut by the frame").click()

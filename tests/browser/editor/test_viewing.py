@@ -96,6 +96,24 @@ def test_a_particle_that_the_frame_cuts_is_grey_and_says_why(open_editor):
     editor.shows("#counting", f"Counted, with weight {editor.stored()[1]['weight']:.2f}")
 
 
+def test_a_masked_particle_has_its_whole_outline_in_dashes(open_editor):
+    editor = open_editor([[Disc(200, 150, 40, p_fully_imaged=0.1, whole_ratio=1.5)]], *SIZE)
+    expect(editor.page.locator("#map")).to_have_attribute("aria-busy", "false")
+
+    def coloured_share(radius):
+        angles = np.linspace(0, 2 * np.pi, 500)
+        points = np.array(editor.on_screen(*(200, 150) + radius * np.column_stack([np.cos(angles), np.sin(angles)])))
+        screen = np.array(Image.open(io.BytesIO(editor.page.screenshot())).convert("RGB"))
+        return (np.ptp(screen[points[:, 1].astype(int), points[:, 0].astype(int)], axis=1) > 40).mean()
+
+    assert coloured_share(40) > 0.9
+    assert 0.3 < coloured_share(60) < 0.7
+    editor.press("w")
+    assert coloured_share(60) == 0
+    editor.click((200, 150))
+    editor.shows("#whole", "ECD 240 nm")
+
+
 def test_a_viewer_looks_and_measures_but_sends_no_edit(served, open_page):
     sample_id, (image_id,) = stage(served.lab, [DISCS], *SIZE)
     viewer = Editor(open_page(served.link_for("viewer")), sample_id, image_id).open()
