@@ -41,7 +41,7 @@ def reviewed_images(
 
     A page that is in several samples comes once, or a model could be scored on what it has learned from.
     """
-    wanted = [_USABLE]
+    wanted: list[sql.ColumnElement[bool]] = [_USABLE]
     if sample_ids is not None:
         wanted.append(Image.sample_id.in_([samples.find(db, sample_id).id for sample_id in set(sample_ids)]))
     if among is not None:
