@@ -36,6 +36,7 @@ class Manifest(BaseModel):
     unets: list[str] = Field(min_length=1)
     classifiers: list[str] = Field(min_length=1)
     variance: str
+    screen: str
     sha256: dict[str, str]
     settings: PackSettings
     validation: Validation
@@ -52,6 +53,7 @@ class ModelPack:
     unets: list[Network]
     classifiers: list[Network]
     variance: Network
+    screen: Network
     settings: PackSettings
     validation: Validation
     threads: int
@@ -79,6 +81,7 @@ def load_pack(path: Path | None = None, threads: int | None = None) -> ModelPack
             unets=[network(name) for name in manifest.unets],
             classifiers=[network(name) for name in manifest.classifiers],
             variance=network(manifest.variance),
+            screen=network(manifest.screen),
             settings=manifest.settings,
             validation=manifest.validation,
             threads=threads or min(os.cpu_count() or 1, MOST_THREADS),

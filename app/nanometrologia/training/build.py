@@ -19,6 +19,7 @@ from torch import nn
 from nanometrologia.particles import CLASSES
 from nanometrologia.pipeline.pack import MANIFEST, Manifest, ModelPack, load_pack
 from nanometrologia.pipeline.runtime import Network
+from nanometrologia.pipeline.screening import SIDE_PX
 from nanometrologia.resources import resource_dir
 from nanometrologia.training import corpus, networks
 from nanometrologia.training.classifier import Harvest, classifier_inputs, classifier_loss, harvest
@@ -27,10 +28,11 @@ from nanometrologia.training.export import export, export_detector, export_int8,
 from nanometrologia.training.loop import Trainer
 from nanometrologia.training.recipe import Recipe
 from nanometrologia.training.scoring import score_pack
+from nanometrologia.training.screen import REAL_SHARE, Textures, fit_screen
 from nanometrologia.training.segmenter import segmenter_inputs, segmenter_loss
 from nanometrologia.training.variance import collect_errors, fit_error_model
 
-Stage = Literal["detector", "unet", "harvest", "classifier", "errors", "variance"]
+Stage = Literal["detector", "unet", "harvest", "classifier", "errors", "variance", "screen"]
 
 
 @dataclass
@@ -48,16 +50,17 @@ class PackBuilder:
         unets = [self.unet(member) for member in range(self.recipe.unet.members)]
         classifiers = [self.classifier(member) for member in range(self.recipe.classifier.members)]
         variance = self.variance(detector, unets, classifiers)
-        trainable = detector, *unets, *classifiers
+        trainable, screen = (detector, *unets, *classifiers), self.screen()
         manifest = Manifest(
             name=self.recipe.name,
             detector=detector.name,
             unets=[path.name for path in unets],
             classifiers=[path.name for path in classifiers],
             variance=variance.name,
+            screen=screen.name,
             sha256={
                 path.name: hashlib.sha256(path.read_bytes()).hexdigest()
-                for path in (*trainable, *map(weights_file, trainable), variance)
+                for path in (*trainable, *map(weights_file, trainable), variance, screen)
             },
             settings=self.recipe.settings,
             validation=self.recipe.validation,
@@ -104,7 +107,8 @@ class PackBuilder:
             detector=_network(detector),
             unets=[_network(path) for path in unets],
             classifiers=[_network(path) for path in classifiers],
-            variance=Network(b""),  # not trained yet, and not run
+            variance=Network(b""),  # these two are not trained yet, and not run
+            screen=Network(b""),
             settings=self.recipe.settings,
             validation=self.recipe.validation,
             threads=torch.get_num_threads(),
@@ -114,6 +118,17 @@ class PackBuilder:
         network = fit_error_model(self._trainer("variance"), errors, self.recipe.variance)
         export(network, torch.from_numpy(errors.features[:2]), self.out / "variance.onnx")
         return self.out / "variance.onnx"
+
+    def screen(self) -> Path:
+        schedule, path = self.recipe.screen, self.out / "screen.onnx"
+        if self.recipe.warm_start:
+            path.write_bytes((self.start / path.name).read_bytes())
+            return path
+        data = self.recipe.data.model_copy(update={"real_share": REAL_SHARE})
+        examples = corpus.mix(self._scenes("outlining"), data, self.data)
+        network = fit_screen(self._trainer("screen"), examples, Textures(pretrained=True), schedule.views, schedule)
+        export(network, torch.rand(1, SIDE_PX, SIDE_PX), path, free_axes=(0, 1, 2))
+        return path
 
     def _first_weights(self, build: Callable[[], nn.Module], kind: str, member: int = 0) -> Callable[[], nn.Module]:
         """With a warm start, those of the same member of the earlier pack, which are reused if it has too few."""
@@ -144,6 +159,7 @@ class PackBuilder:
             "classifier": (*outlines, classifier),
             "errors": errors,
             "variance": (*errors, recipe.variance),
+            "screen": (*examples, recipe.screen),
         }
         folder = self.work / f"{stage}-{hashlib.sha256(repr(depends_on[stage]).encode()).hexdigest()[:8]}"
         folder.mkdir(parents=True, exist_ok=True)

@@ -37,9 +37,9 @@ def weights_file(path: Path) -> Path:
     return path.with_suffix(".safetensors")
 
 
-def export(network: nn.Module, example: torch.Tensor, path: Path) -> None:
+def export(network: nn.Module, example: torch.Tensor, path: Path, free_axes: tuple[int, ...] = (0,)) -> None:
     """In floating point, for a network so small that its speed does not matter. It is not trained further."""
-    onnx.save(_graph(network, example, free_axes=(0,)), path)
+    onnx.save(_graph(network, example, free_axes), path)
 
 
 def export_int8(network: nn.Module, batches: Sequence[np.ndarray], path: Path) -> None:

@@ -48,6 +48,10 @@ class ClassifierSchedule(EnsembleSchedule):
     """Divides the trained logits. An average of members is less sure than it is right, which a value below 1 mends."""
 
 
+class ScreenSchedule(Schedule):
+    views: PositiveInt
+
+
 class Recipe(_Section):
     name: str
     seed: int
@@ -60,6 +64,7 @@ class Recipe(_Section):
     unet: EnsembleSchedule
     classifier: ClassifierSchedule
     variance: Schedule
+    screen: ScreenSchedule
     settings: PackSettings
     validation: Validation
 
