@@ -3,8 +3,8 @@
     python -m benchmarks.unlike DATA [--sets instruments bam copies ...]
 
 Each image goes through the first pass and then the check. No weight learned from `bam-tio2`, `instrument-files` or the
-held-out `emps-sem` images, but the design and its thresholds were chosen while looking at the last two and at two thirds
-of the first. The other third, its copies and scikit-image's photographs played no part in that.
+held-out `emps-sem` images. But the design and its thresholds were chosen while looking at the last two, and at two
+thirds of the first. The other third and its copies played no part. The photographs set no weight and no threshold.
 """
 
 import argparse
