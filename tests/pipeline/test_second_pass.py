@@ -36,5 +36,18 @@ def test_the_learned_error_covers_the_true_size(scene, refined):
     assert np.median(sds) < 0.05
 
 
+def test_a_masked_particles_whole_outline_is_nearer_its_true_size(scene, refined):
+    masked = [particle for particle in refined if particle.particle_class == "masked"]
+    indices, ious = best_matches([p.outline for p in masked], [p.outline for p in scene.particles])
+    pairs = [(p, scene.particles[i]) for p, i, iou in zip(masked, indices, ious, strict=True) if iou >= 0.5]
+    pairs = [(ours, true) for ours, true in pairs if not true.cut_by_frame]
+    visible, whole, true = (
+        np.log(measure_outlines(list(outlines)))
+        for outlines in zip(*((p.outline, p.evidence.whole_outline, t.whole_outline) for p, t in pairs), strict=True)
+    )
+    assert whole - visible == pytest.approx(np.array([p.evidence.whole for p, _ in pairs]), abs=0.01)
+    assert np.abs(whole - true)[:, 0].mean() < 0.6 * np.abs(visible - true)[:, 0].mean()
+
+
 def test_no_particles_need_no_uncertainty(scene, pack):
     assert add_uncertainty(scene.micrograph, [], pack) == []

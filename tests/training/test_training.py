@@ -6,7 +6,10 @@ import pytest
 torch = pytest.importorskip("torch", reason="training needs the `train` extra")
 
 from nanometrologia.pipeline import load_pack  # noqa: E402
+from nanometrologia.pipeline.classify import frame  # noqa: E402
+from nanometrologia.pipeline.view import network_input  # noqa: E402
 from nanometrologia.resources import resource_dir  # noqa: E402
+from nanometrologia.simulation import Powder, SceneSettings, simulate  # noqa: E402
 from nanometrologia.training import corpus, loop, networks  # noqa: E402
 from nanometrologia.training.build import PackBuilder  # noqa: E402
 from nanometrologia.training.export import restore  # noqa: E402
@@ -48,10 +51,13 @@ def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("name", "build"), [("unet", networks.Segmenter), ("classifier", networks.Classifier)])
 def test_shipped_weights_go_back_into_torch_for_further_training(name, build):
-    batch = np.random.default_rng(0).normal(size=(2, 2, 64, 64)).astype(np.float32)
+    scene = corpus.example_of(simulate(np.random.default_rng(0), SceneSettings(160, 160, powder=Powder(coverage=0.4))))
+    crops, masks = frame(scene.view, scene.outlines)
+    batch = network_input(np.stack([crop.grey for crop in crops]), masks)
     network = restore(build(), MODELS / f"{name}-0.onnx")
     (expected,) = getattr(load_pack(), f"{name}s")[0](batch)
-    assert network(torch.from_numpy(batch)).detach().numpy() == pytest.approx(expected, abs=1e-3)
+    restored = network(torch.from_numpy(batch)).detach().numpy()
+    assert np.abs(restored - expected).mean() < 0.05 * expected.std()  # the pipeline's copy is rounded to int8
 
 
 def test_the_error_model_learns_a_mean_and_a_variance_that_depend_on_the_particle(tmp_path):
@@ -77,12 +83,7 @@ def test_a_recipe_builds_a_pack_that_loads_and_a_change_repeats_only_what_it_bea
     settings["scenes"] = {"outlining": 3, "classifying": 2, "variance": 2, "test": 1}
     for network in ("detector", "unet", "classifier", "variance"):
         settings[network] |= {"steps": 2, "batch": 8 if network != "detector" else 1, "learning_rate": 1e-6}
-    settings["detector"]["pretrained"] = False
     settings["unet"]["members"] = settings["classifier"]["members"] = 1
-    # Two steps from random weights would outline nothing for the later stages to learn from.
-    for name, file in (("detector", "detector"), ("Segmenter", "unet-0"), ("Classifier", "classifier-0")):
-        build = getattr(networks, name)
-        monkeypatch.setattr(networks, name, lambda b=build, f=file, **_: restore(b(), MODELS / f"{f}.onnx"))
     monkeypatch.setattr(corpus, "SCENES_PER_FILE", 2)
 
     builder = PackBuilder(Recipe.model_validate(settings), None, tmp_path / "work", tmp_path / "pack")

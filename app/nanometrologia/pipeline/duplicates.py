@@ -8,7 +8,7 @@ from nanometrologia.outlines import polygons, simple_ring
 MOST_COVERED_SHARE = 0.45
 RIDER_AREA_RATIO = 1.6
 """An outline has no holes, so a particle this much smaller than another may well lie on top of it."""
-LEAST_TRIMMING_MERIT = 0.3
+LEAST_TRIMMING_MERIT = 0.75
 SLIVER_SHARE = 0.08
 """Of the root of an outline's area. What trimming leaves that is narrower than this is dropped."""
 

@@ -16,6 +16,7 @@ from nanometrologia.pipeline.duplicates import distinct, trimmed
 from nanometrologia.pipeline.pack import ModelPack
 from nanometrologia.pipeline.runtime import in_batches
 from nanometrologia.pipeline.segment import segment
+from nanometrologia.pipeline.silica import with_pooled_silica
 from nanometrologia.pipeline.view import View, view_of
 
 CLASSIFIERS = 5
@@ -24,6 +25,7 @@ LEAST_SOUNDNESS = 0.25
 """An outline with a smaller chance of being a particle is dropped. Above it, a doubtful one is kept as `discard`."""
 LEAST_JOINT_BELIEF = 0.15
 """A faint detection is kept when its score, times the square of its chance of being usable, reaches this."""
+CERTAIN_MERIT = 0.85
 CLICK_SIDES_PX = (12, 19, 30, 48, 76, 120, 190, 300)
 
 
@@ -33,9 +35,10 @@ def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
     found = detect(view, pack.detector, pack.settings.least_score, pack.threads)
     particles = _in_boxes(view, pack, found[:, :4], found[:, 4])
     particles = [particle for particle in particles if _is_plausible(view, particle)]
-    if not any(particle.score >= CONFIDENT_SCORE for particle in particles):
+    if not any(_merit(particle) >= CERTAIN_MERIT for particle in particles):
         return []  # faint detections are believed among particles, not on an empty substrate
-    particles = [replace(p, outline=view.to_file(p.outline)) for p in _side_by_side(view, pack, particles)]
+    particles = with_pooled_silica(_side_by_side(view, pack, particles))
+    particles = [replace(particle, outline=view.to_file(particle.outline)) for particle in particles]
     particles.sort(key=lambda particle: particle.outline.min(axis=0)[::-1].tolist())
     return [replace(particle, id=number) for number, particle in enumerate(particles, 1)]
 
@@ -85,7 +88,7 @@ def _is_plausible(view: View, particle: Particle) -> bool:
 
 
 def _side_by_side(view: View, pack: ModelPack, particles: list[Particle]) -> list[Particle]:
-    merits = np.array([particle.score * _soundness(particle) for particle in particles])
+    merits = np.array([_merit(particle) for particle in particles])
     keep = distinct([particle.outline for particle in particles], merits)
     particles = list(compress(particles, keep))
     rests = trimmed([particle.outline for particle in particles], merits[keep])
@@ -93,6 +96,10 @@ def _side_by_side(view: View, pack: ModelPack, particles: list[Particle]) -> lis
         members = verdict.member_probabilities
         particles[index] = replace(particles[index], outline=rests[index], member_probabilities=members)
     return particles
+
+
+def _merit(particle: Particle) -> float:
+    return particle.score * _soundness(particle)
 
 
 def _soundness(particle: Particle) -> float:
