@@ -1,6 +1,6 @@
 """WEUQ and its forms against the deep ensemble, as ways to fine-tune the classifiers.
 
-    python -m benchmarks.weuq DATA/bam-tio2 [--every 6] [--members 10] [--steps 200] [--model PACK]
+    python -m benchmarks.weuq DATA/bam-tio2 [--every 6] [--members 10] [--steps 150] [--model PACK]
 
 Every sixth image in name order is learned from. The pipeline's outlines on the others are classed as fully imaged,
 hidden or badly outlined. One thread; times are CPU seconds.
@@ -40,7 +40,7 @@ def stage(seconds):
 def crops_of(images, every, pack):
     """Those to learn from, and those to score on."""
     rng, outliners = np.random.default_rng(0), (pack.detector, pack.unets[0])
-    training = material.gather(images[::every], 0, stage(20)).crops(rng, *outliners, stage(25))
+    training = material.gather(images[::every], 0, stage(15)).crops(rng, *outliners, stage(12))
     names = {name for image in images for name in image.classes}
     others = (material.real_example(image, names)[0] for index, image in enumerate(images) if index % every)
     return training, harvest(rng, others, *outliners, material.MOST_CROPS_PER_IMAGE)
@@ -82,7 +82,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--every", type=int, default=6)
     parser.add_argument("--members", type=int, default=10)
-    parser.add_argument("--steps", type=int, default=200, help="Of a member that is trained in full.")
+    parser.add_argument("--steps", type=int, default=150, help="Of a member that is trained in full.")
     parser.add_argument("--model", type=Path, default=resource_dir("models"))
     options = parser.parse_args()
     torch.set_num_threads(1)

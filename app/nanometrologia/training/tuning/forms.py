@@ -17,7 +17,7 @@ def parents(ensemble: Ensemble, members: int) -> list[int | None]:
 
     Members near a trained one come first, since the first pass uses only the first few.
     """
-    restarts = math.ceil(members / MEMBERS_PER_RESTART) if ensemble.startswith("m-") else 1
+    restarts = max(2, math.ceil(members / MEMBERS_PER_RESTART)) if ensemble.startswith("m-") else 1
     trained = members if ensemble == "deep" else restarts
     branches = trained * (BRANCHES if ensemble.endswith("sweuq") else 1)
     return [

@@ -84,7 +84,7 @@ class FinetuneReport(BaseModel):
                 "Dice, mean average precision and the errors of size. Go by recall and precision."
             )
         elif (after.map or 0) <= (before.map or 0):
-            yield f"The new pack outlines the held-out images no better. Keep to {self.base_name}, or add images."
+            yield "The held-out images show no gain in mean average precision. Add images before you choose this pack."
         if (count := self.before.by_class["usable"].reference) < ENOUGH_TO_JUDGE_BY:
             yield f"The scores rest on {count} particles, so small differences may be chance."
         old, new = (scores.model.validation.segmentation_u_rel for scores in (self.before, self.after))

@@ -71,8 +71,8 @@ def finetune(
         scoring_s = now() - began
         if scoring_s > max(total_s / 3, FLOOR_S):
             raise CannotFinetune(
-                f"{minutes:g} minutes leave no time to train on this computer, where scoring alone takes "
-                f"{2 * scoring_s / 60:.1f}. Allow at least {math.ceil(6 * scoring_s / 60)}."
+                f"A run of {minutes:g} min leaves no time to train on this computer, where scoring alone takes "
+                f"{2 * scoring_s / 60:.1f} min. Allow at least {math.ceil(6 * scoring_s / 60)} min."
             )
 
         training = [*selection.training, *spare]
