@@ -26,7 +26,8 @@ const load = latest(
   },
   (error) => {
     state.details = null;
-    detailsRequest.failure = error;
+    // Someone has just deleted or split it, which the next poll tells.
+    detailsRequest.failure = error.status === 404 ? null : error;
     emit("details");
   },
 );

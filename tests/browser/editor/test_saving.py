@@ -54,6 +54,7 @@ def test_an_edit_whose_answer_was_lost_outlives_the_page_and_is_made_once(editor
 
 def test_the_second_of_two_people_on_one_particle_is_told(editor, colleague, expected_errors):
     expected_errors.append("409")
+    expected_errors.append(r"status of 404 .*/particles/2\?")  # its sizes may be asked for just after it is split
     # The colleague is in the middle of a cut when the particle is changed.
     colleague.press("s")
     colleague.click((140, 20))
