@@ -5,13 +5,18 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import sqlalchemy as sql
 from PIL import Image
+from tests.api.bench import Bench, application, other_pack
 from typer.testing import CliRunner
 
 from nanometrologia.cli import app
+from nanometrologia.lab import packs
+from nanometrologia.lab.tables import Pack
 from nanometrologia.particles import CLASSES
 from nanometrologia.pipeline import load_pack
 from nanometrologia.resources import resource_dir
@@ -153,6 +158,28 @@ def test_the_command_makes_a_new_pack_that_follows_a_laboratorys_tighter_outline
     assert {path.name for path in out.iterdir()} == {"manifest.json", *manifest["sha256"]}
     changed = {name for name in manifest["sha256"] if (out / name).read_bytes() != (base / name).read_bytes()}
     assert {name for name in changed if name.endswith(".onnx")} == set(report.steps)
+
+
+def test_the_command_takes_a_samples_reviewed_images_and_lists_the_pack_without_choosing_it(tmp_path, monkeypatch):
+    given = []
+
+    def untrained(images, base, out, *, name, **options):
+        given.extend(images)
+        other_pack(out, name)
+        return SimpleNamespace(rows=[], notes=[], trained_on=[], held_out=[], base_name="")
+
+    monkeypatch.setattr(tuning, "finetune", untrained)
+    monkeypatch.setenv("NANOMETROLOGIA_DATA_DIR", str(tmp_path / "data"))
+    with application() as server:
+        bench = Bench(server)
+        (sample, image), (_, other) = bench.outlined(seed=0), bench.outlined(seed=1)
+        command = ["finetune", "--sample", str(sample), "--out", str(tmp_path / "ours")]
+        bench.call("PUT", f"/images/{other}/reviewed")
+        assert "no reviewed image" in str(CliRunner().invoke(app, command).exception)
+        bench.call("PUT", f"/images/{image}/reviewed")
+        CliRunner().invoke(app, command, catch_exceptions=False)
+        with bench.lab.session() as db:
+            assert (len(given), db.scalar(sql.select(Pack.name)), packs.chosen_folder(db)) == (1, "ours", None)
 
 
 def test_cancelling_leaves_nothing(images, base, tmp_path):
