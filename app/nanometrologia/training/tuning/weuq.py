@@ -22,7 +22,7 @@ class Line(nn.Module):
     def __init__(self, start: nn.Module) -> None:
         super().__init__()
         self.start, fresh = copy.deepcopy(start).requires_grad_(False), copy.deepcopy(start)
-        direction = {}
+        direction: dict[str, nn.Parameter] = {}
         for prefix, layer in fresh.named_modules():
             if isinstance(layer, nn.Conv2d | nn.Linear):
                 layer.reset_parameters()
