@@ -54,6 +54,18 @@ def test_a_fine_population_beside_a_coarse_one_is_not_missed(pack):
     assert np.mean(ious >= 0.5) >= 0.85
 
 
+def test_a_matrix_of_silica_is_told_from_the_tio2_and_a_pure_powder_has_none(pack, particles):
+    powder = Powder(median_diameter_px=60, log_sd=0.2, coverage=0.3, crumbs=0, silica_coverage=0.15, silica_ratio=4)
+    scene = simulate(np.random.default_rng(5), SceneSettings(384, 384, powder=powder))
+    found = [particle for particle in find_particles(scene.micrograph, pack) if particle.p_fully_imaged > 0.5]
+    indices, _ = best_matches([p.outline for p in found], [p.outline for p in scene.particles])
+    is_silica = np.array([scene.particles[index].material == "silica" for index in indices])
+    called = np.array([particle.p_silica > 0.5 for particle in found])
+    assert called[is_silica].mean() > 0.9
+    assert called[~is_silica].mean() < 0.25
+    assert max(particle.p_silica for particle in particles) < 0.5
+
+
 @pytest.mark.parametrize("substrate", [Substrate(), Substrate(marks=0.2, texture=0.05), Substrate(pore_diameter_px=25)])
 def test_an_empty_field_has_no_particles(pack, substrate):
     settings = SceneSettings(320, 256, powder=Powder(coverage=0), substrate=substrate)

@@ -14,7 +14,7 @@ from nanometrologia.pipeline.classify import class_probabilities, frame
 from nanometrologia.pipeline.pack import ModelPack
 from nanometrologia.pipeline.runtime import Network, in_batches
 from nanometrologia.pipeline.segment import outline_of, probability_maps
-from nanometrologia.pipeline.view import Crop, View, view_of
+from nanometrologia.pipeline.view import View, view_of
 
 BATCH = 4
 BLUR_CLASSIFIERS = 2
@@ -41,12 +41,10 @@ def add_uncertainty(micrograph: Micrograph, particles: list[Particle], pack: Mod
     examinations = in_batches(partial(examine, view, pack.unets, pack.classifiers), outlines, BATCH, pack.threads)
     refined = []
     for particle, seen in zip(particles, examinations, strict=True):
-        mean, sd = (row[0].astype(float) * pack.settings.error_scale for row in pack.variance(seen.features[None]))
-        own, whole = np.s_[: len(MEASURANDS)], np.s_[-len(MEASURANDS) :]
-        evidence = Evidence(
-            *(seen.members, seen.blur, seen.blur_fully_imaged, mean[own], sd[own]),
-            *(view.to_file(seen.whole_outline), seen.whole, mean[whole], sd[whole]),
-        )
+        errors = pack.settings.error_scale * np.array(pack.variance(seen.features[None]), float)
+        (mean, whole_mean), (sd, whole_sd) = errors.reshape(2, 2, len(MEASURANDS))
+        whole = view.to_file(seen.whole_outline), seen.whole, whole_mean, whole_sd
+        evidence = Evidence(seen.members, seen.blur, seen.blur_fully_imaged, mean, sd, *whole)
         refined.append(replace(particle, member_probabilities=seen.member_probabilities, evidence=evidence))
     return refined
 
@@ -63,19 +61,21 @@ def examine(
     by_blur = probability_maps(unets[0], blurred, hints.repeat(widths, axis=0))
     by_member = [probability_maps(unet, sharp, hints)[:, None] for unet in unets[1:]]
     maps = np.concatenate([by_blur.reshape(count, widths, *by_blur.shape[1:]), *by_member], axis=1)
-    own = np.log(measure_outlines([(o - crop.origin) / crop.step_px for o, crop in zip(outlines, crops, strict=True)]))
-    sizes = _log_sizes(maps[:, :, 0], own)
+    of_members = [0, *range(widths, maps.shape[1])]
+    visible, whole = maps[:, 0, 0], np.maximum(maps[:, of_members, 1].mean(axis=1), masks)
+
+    in_crops = [(outline - crop.origin) / crop.step_px for outline, crop in zip(outlines, crops, strict=True)]
+    completed = [_or_else(outline_of(field), outline) for field, outline in zip(whole, in_crops, strict=True)]
+    variants = [[outline_of(field) for field in fields] for fields in maps[:, :, 0]]
+    logs = _log_sizes([[one, other, *rest] for one, other, rest in zip(in_crops, completed, variants, strict=True)])
+    own, whole_sizes, sizes = logs[:, 0], logs[:, 1] - logs[:, 0], logs[:, 2:]
     changes = np.clip(sizes - sizes[:, :1], -LARGEST_LOG_CHANGE, LARGEST_LOG_CHANGE)
-    blur, members = changes[:, :widths], changes[:, [0, *range(widths, changes.shape[1])]]
+    blur, members = changes[:, :widths], changes[:, of_members]
 
     probabilities = class_probabilities(classifiers, sharp, masks)
     under_blur = class_probabilities(classifiers[:BLUR_CLASSIFIERS], blurred, masks.repeat(widths, axis=0))
     fully_imaged = under_blur[..., : len(FULLY_IMAGED)].sum(axis=2).mean(axis=1).reshape(count, widths)
 
-    visible, whole = maps[:, 0, 0], maps[:, 0, 1]
-    by_all = maps[:, [0, *range(widths, maps.shape[1])], 1].mean(axis=1)
-    whole_outlines = [_completed(*row) for row in zip(outlines, crops, np.maximum(by_all, masks), strict=True)]
-    whole_sizes = np.log(measure_outlines(whole_outlines) / measure_outlines(list(outlines)))
     area = masks.sum(axis=(1, 2)) + 1
     doubts = [
         np.abs(sizes[:, 0] - own)[:, :3],
@@ -92,20 +92,18 @@ def examine(
     steps_px = [crop.step_px for crop in crops]
     features = np.column_stack([np.log(np.column_stack(doubts) + 0.002), np.log(steps_px), own]).astype(np.float32)
     changes_of_class = fully_imaged - fully_imaged[:, :1]
+    whole_outlines = [simple_ring(crop.to_image(one).round(2)) for crop, one in zip(crops, completed, strict=True)]
     rows = zip(probabilities, members, blur, changes_of_class, whole_outlines, whole_sizes, features, strict=True)
     return [Examination(*row) for row in rows]
 
 
-def _completed(outline: np.ndarray, crop: Crop, whole: np.ndarray) -> np.ndarray:
-    traced = outline_of(whole)
-    return outline if traced is None else simple_ring(crop.to_image(traced).round(2))
+def _or_else(outline: np.ndarray | None, other: np.ndarray) -> np.ndarray:
+    return other if outline is None else outline
 
 
-def _log_sizes(maps: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """(particles, maps, measurands), in crop pixels."""
-    outlines = [outline_of(visible) for variants in maps for visible in variants]
-    sizes = np.repeat(own, maps.shape[1], axis=0) - LARGEST_LOG_CHANGE
-    seen = [outline for outline in outlines if outline is not None]
-    if seen:
-        sizes[[outline is not None for outline in outlines]] = np.log(measure_outlines(seen))
-    return sizes.reshape(*maps.shape[:2], len(MEASURANDS))
+def _log_sizes(outlines: list[list[np.ndarray | None]]) -> np.ndarray:
+    """(particles, outlines, measurands), measured in one call. Each particle's first outline is its own."""
+    seen = np.array([[outline is not None for outline in row] for row in outlines])
+    sizes = np.empty((*seen.shape, len(MEASURANDS)))
+    sizes[seen] = np.log(measure_outlines([outline for row in outlines for outline in row if outline is not None]))
+    return np.where(seen[..., None], sizes, sizes[:, :1] - LARGEST_LOG_CHANGE)
