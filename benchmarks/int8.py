@@ -22,12 +22,12 @@ from nanometrologia.resources import resource_dir
 from nanometrologia.training import export, networks
 
 
-def in_floating_point(name, build, exporter):
+def in_floating_point(name, build):
     network = export.restore(build(), resource_dir("models") / f"{name}.onnx")
-    unquantised = patch.object(export, "_quantise", lambda model, _nodes, _inputs, path: onnx.save(model, path))
+    unquantised = patch.object(export, "_quantise", lambda model, _inputs, path: onnx.save(model, path))
     with tempfile.TemporaryDirectory() as folder, unquantised:
         path = Path(folder, "network.onnx")
-        exporter(network, [np.zeros((2, 2, 64, 64), np.float32)], path)
+        export.export_int8(network, [np.zeros((2, 2, 64, 64), np.float32)], path)
         return Network(path.read_bytes())
 
 
@@ -48,12 +48,8 @@ if __name__ == "__main__":
     shipped = load_pack()
     exact = replace(
         shipped,
-        detector=in_floating_point("detector", networks.detector, export.export_detector),
-        unets=[in_floating_point("unet-0", networks.Segmenter, export.export_int8)],
-        classifiers=[
-            in_floating_point(f"classifier-{member}", networks.Classifier, export.export_int8)
-            for member in range(CLASSIFIERS)
-        ],
+        unets=[in_floating_point("unet-0", networks.Segmenter)],
+        classifiers=[in_floating_point(f"classifier-{member}", networks.Classifier) for member in range(CLASSIFIERS)],
     )
     before, after = figures(images, exact), figures(images, shipped)
     print("| Figure | Floating point | int8 | Change |\n|---|---|---|---|")

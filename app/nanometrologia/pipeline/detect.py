@@ -17,7 +17,7 @@ from nanometrologia.pipeline.view import View, resize
 
 HALVINGS = (1 / 8, 1 / 4, 1 / 2, 1.0)
 MOST_ZOOM = 2.0
-TILE_PX = 768
+TILE_PX = 1024
 OVERLAP_PX = 128
 PROBE_PX = 288
 LARGEST_SIDE_PX = 110
@@ -29,6 +29,8 @@ UNSEEN_SIDE_PX = 11
 COMFORTABLE_SIDE_PX = 27
 WORKING_SIDE_PX = 35
 USUAL_MEDIAN_OVER_SMALL = 1.65
+FINE_RATIO = 3
+LEAST_FINE_SHARE = 0.04
 CONFIDENT_SCORE = 0.8
 
 
@@ -66,9 +68,13 @@ def _next_zoom(view: View, detector: Network, zoom: float, found: np.ndarray, th
     confident = found[found[:, 4] >= CONFIDENT_SCORE]
     if len(confident) < 3:
         return min(2 * zoom, 1.0)
-    small_px, median_px = np.quantile(_sides(confident), [0.15, 0.5]) * zoom
+    sides_px = _sides(confident) * zoom
+    small_px, median_px = np.quantile(sides_px, [0.15, 0.5])
     if median_px < TRUSTED_SIDE_PX:
         return min(2 * zoom, MOST_ZOOM)
+    fine_px = sides_px[sides_px < median_px / FINE_RATIO]
+    if len(fine_px) >= max(2, LEAST_FINE_SHARE * len(sides_px)):
+        small_px = min(small_px, np.median(fine_px))  # only the clearest of a second population show on this level
     # Where sizes spread widely, the small particles set the scale: missing them would raise the median.
     typical_px = min(median_px, USUAL_MEDIAN_OVER_SMALL * small_px)
     if typical_px < COMFORTABLE_SIDE_PX:

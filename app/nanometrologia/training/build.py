@@ -23,7 +23,7 @@ from nanometrologia.pipeline.screening import SIDE_PX
 from nanometrologia.resources import resource_dir
 from nanometrologia.training import corpus, networks
 from nanometrologia.training.classifier import Harvest, classifier_inputs, classifier_loss, harvest
-from nanometrologia.training.detector import detector_inputs, detector_loss
+from nanometrologia.training.detector import detector_loss
 from nanometrologia.training.export import export, export_detector, export_int8, restore, weights_file
 from nanometrologia.training.loop import Trainer
 from nanometrologia.training.recipe import Recipe
@@ -78,7 +78,7 @@ class PackBuilder:
         network = self._trainer("detector").fit(
             "detector", build, detector_loss(self._corpus, schedule.batch), schedule
         )
-        export_detector(network, detector_inputs(self._corpus, self._stream("int8")), path)
+        export_detector(network, path)
         return path
 
     def unet(self, member: int) -> Path:

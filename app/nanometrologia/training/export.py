@@ -15,7 +15,7 @@ from nanometrologia.pipeline.runtime import onnx_runtime
 
 LEAST_PROPOSAL_SCORE = 0.6
 """The second stage learns from the best proposals only, and is confidently wrong about weak ones."""
-_INTEGER_OPERATIONS = ("Conv", "Gemm", "Relu", "MaxPool", "Resize", "Add", "Concat")
+_INTEGER_OPERATIONS = ("Conv", "Gemm", "Relu", "MaxPool", "Resize", "Concat")
 
 
 class _BoxesAndScores(nn.Module):
@@ -38,25 +38,21 @@ def weights_file(path: Path) -> Path:
 
 
 def export(network: nn.Module, example: torch.Tensor, path: Path, free_axes: tuple[int, ...] = (0,)) -> None:
-    """In floating point, for a network so small that its speed does not matter. It is not trained further."""
+    """In floating point, with no weights beside it."""
     onnx.save(_graph(network, example, free_axes), path)
 
 
 def export_int8(network: nn.Module, batches: Sequence[np.ndarray], path: Path) -> None:
     """`batches` are typical inputs, which set the range of each layer. The last layer stays in floating point."""
     _keep_weights(network, path)
-    model = _graph(network, torch.from_numpy(batches[0]), free_axes=(0,))
-    last = [node.name for node in model.graph.node if node.op_type in ("Conv", "Gemm")][-1]
-    _quantise(model, [node.name for node in model.graph.node if node.name != last], batches, path)
+    _quantise(_graph(network, torch.from_numpy(batches[0]), free_axes=(0,)), batches, path)
 
 
-def export_detector(detector: nn.Module, tiles: Sequence[np.ndarray], path: Path) -> None:
-    """As `export_int8`. Scores and box coordinates stay in floating point."""
+def export_detector(detector: nn.Module, path: Path) -> None:
+    """In floating point: in int8 faint particles come and go, which moves a sample's deciles by over 0.3 %."""
     _keep_weights(detector, path)
     detector.rpn.score_thresh = LEAST_PROPOSAL_SCORE
-    model = _graph(_BoxesAndScores(detector), torch.rand(1, 160, 192), free_axes=(1, 2))
-    heavy = ("/backbone/", "/rpn/head/conv/", "/roi_heads/box_head/")
-    _quantise(model, [node.name for node in model.graph.node if node.name.startswith(heavy)], tiles, path)
+    export(_BoxesAndScores(detector), torch.rand(1, 160, 192), path, free_axes=(1, 2))
 
 
 def restore(network: nn.Module, path: Path) -> nn.Module:
@@ -87,7 +83,7 @@ def _graph(network: nn.Module, example: torch.Tensor, free_axes: tuple[int, ...]
     return model
 
 
-def _quantise(model: onnx.ModelProto, nodes: list[str], inputs: Sequence[np.ndarray], path: Path) -> None:
+def _quantise(model: onnx.ModelProto, inputs: Sequence[np.ndarray], path: Path) -> None:
     onnx_runtime()
     from onnxruntime import quantization
 
@@ -97,13 +93,16 @@ def _quantise(model: onnx.ModelProto, nodes: list[str], inputs: Sequence[np.ndar
         def get_next(self) -> dict[str, np.ndarray] | None:
             return next(self.feeds, None)
 
-    integer = {node.name for node in model.graph.node if node.op_type in _INTEGER_OPERATIONS}
+    nodes = model.graph.node
+    last = [node for node in nodes if node.op_type in ("Conv", "Gemm")][-1]
     quantization.quant_utils.add_pre_process_metadata(model)  # the exporter has folded the batch normalisations
     quantization.quantize_static(
         model,
         path,
         Inputs(),
-        nodes_to_quantize=[name for name in nodes if name in integer],
+        nodes_to_quantize=[
+            node.name for node in nodes if node.op_type in _INTEGER_OPERATIONS and node.name != last.name
+        ],
         activation_type=quantization.QuantType.QUInt8,
         per_channel=True,
         # Weights of 7 bits cannot overflow the 16-bit sums of processors without VNNI, so all give the same numbers.
