@@ -41,6 +41,12 @@ def test_the_frame_and_a_region_cut_a_particle_by_its_hidden_part_too():
     assert result_of([image], **RULE).particle_columns["status"].tolist() == ["cut_by_frame", "excluded_region"]
 
 
+def test_a_particle_that_is_mostly_beyond_the_frame_is_cut_by_it_and_not_outside_the_area():
+    image = image_of([half_hidden(1, 190, 10, 40)], 205, 102)
+    (row,) = result_of([image], **RULE).particle_rows()
+    assert row["x_px"] > 205 and row["status"] == "cut_by_frame"
+
+
 def test_a_visible_part_at_the_frame_is_cut_whatever_the_whole_outline_says():
     particle = half_hidden(1, 0.5, 10, 40)
     particle = replace(particle, evidence=evidence_of(particle.outline, square(1, 2, 10, 40).outline))

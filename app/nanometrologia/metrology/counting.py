@@ -86,6 +86,8 @@ class Census:
         boxes = self.column("boxes").astype(float)
         frames = self.each(np.array([image.frame for image in self.images], float).reshape(-1, 4))
         self.centres_px = (boxes[:, :2] + boxes[:, 2:]) / 2
+        visible = np.concatenate([_NO_PARTICLES.boxes, *(image.table.boxes for image in self.images)], dtype=float)
+        seen_at = (visible[:, :2] + visible[:, 2:]) / 2
         clear_of_frame, edge_weights = frame_weights(boxes, frames)
         clear_of_regions = np.ones(len(boxes), bool)
         for image, table, rows in zip(self.images, self.tables, self.slices(), strict=True):
@@ -102,7 +104,7 @@ class Census:
             self.each(excluded),
             self.each(held_out),
             self.each(self.repeated),
-            ((self.centres_px < frames[:, :2]) | (self.centres_px > frames[:, 2:])).any(axis=1),
+            ((seen_at < frames[:, :2]) | (seen_at > frames[:, 2:])).any(axis=1),
             ~clear_of_regions,
             ~clear_of_frame,
         ]
