@@ -11,6 +11,7 @@ from tests.exports.samples import HOSTILE_NAMES, NOW, PACK, measured_image, meas
 
 from nanometrologia.exports import Approval, BadLogo, Laboratory, report_pdf
 from nanometrologia.exports.report import charts, pdf
+from nanometrologia.exports.report.records import Records
 from nanometrologia.exports.report.words import Words, vocabulary
 from nanometrologia.metrology import round_to_uncertainty
 from nanometrologia.micrograph import IMAGE_SUFFIXES, Scale, read_micrographs
@@ -91,6 +92,16 @@ def test_unlike_images_silica_and_each_pack_are_reported(mixed_sample, language,
     tuned = words("record.of_images", name="*ours*", numbers="3")
     for text in (*expected, *caveats.values(), tuned, PACK.checksum, "cd" * 32, words("record.only_tio2")):
         assert squeezed(text) in "".join(pages)
+
+
+@pytest.mark.parametrize(
+    ("mark", "is_listed"),
+    [({"excluded": True}, False), ({"unlike": "defocus"}, False), ({"unlike": "defocus", "accepted": True}, True)],
+)
+def test_the_imaging_conditions_are_those_of_the_images_that_count(mark, is_listed):
+    images = [measured_image("a.tif", 10), replace(measured_image("b.tif", 10), instrument={"detector": "SE2"})]
+    facts = dict(Records(measured_sample(images, marks={"b.tif": mark}), Words("en")).instrument())
+    assert "InLens" in facts["Detector"] and ("SE2" in facts["Detector"]) == is_listed
 
 
 def test_french_has_every_sentence_with_the_same_values():

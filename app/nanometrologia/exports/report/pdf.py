@@ -98,7 +98,7 @@ def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, An
         {
             **_picture(sample, image, folder / f"{number}.jpg", max_side=1800 // columns),
             "caption": f"{number}. {image.name}",
-            "mark": records.mark(image),
+            "mark": (mark := records.mark(image))[:1].upper() + mark[1:],
         }
         for number, image in shown
     ]

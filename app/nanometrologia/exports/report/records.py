@@ -38,7 +38,10 @@ class Records:
         )
 
     def instrument(self) -> Facts:
-        words, images, method = self._words, self._sample.images_by_name, self._provenance.method
+        """Of the images that the result rests on, if there are any."""
+        words, every, method = self._words, self._sample.images_by_name, self._provenance.method
+        absent = {record.name for record in self._provenance.images if record.excluded or record.held_out}
+        images = [image for image in every if image.name not in absent] or every
 
         def condition(image: MeasuredImage, name: str) -> str:
             text = image.instrument.get(name, words("record.not_stated"))
