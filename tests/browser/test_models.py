@@ -47,6 +47,7 @@ def test_a_model_is_judged_and_chosen_and_a_result_keeps_its_own_until_analysed_
     page.get_by_role("link", name="Models").click()
     expect(page.locator("#report tbody tr")).to_have_text(["Dice0.9100.934Better", "Precision0.9500.940Worse"])
     expect(page.locator("#report")).to_contain_text("kept out of the training: <i>c.tif")
+    expect(page.locator("#report .notice")).to_have_text(REPORT["notes"][0])
     page.get_by_role("button", name=f"Use {NAME}").click()
     confirm(page, "Use it")
     expect(page.locator("#packs").get_by_role("row", name=NAME)).to_contain_text("In use")

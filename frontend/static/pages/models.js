@@ -3,7 +3,7 @@ import { api, apiUrl, latest, may } from "../js/api.js";
 import { $, fill, h, icon } from "../js/dom.js";
 import { dateTime, fixed, MISSING, plural, someOf } from "../js/format.js";
 import { numberCell, numberHead, refill, table } from "../js/table.js";
-import { aside, badge, dialog, errorState, menu } from "../js/ui.js";
+import { aside, badge, dialog, errorState, menu, notice } from "../js/ui.js";
 import { followTunings } from "./tunings.js";
 
 let packs = [];
@@ -54,9 +54,8 @@ function scoresOf({ name, report: { base_name: base, trained_on: trained, held_o
   const basis = `It started from “${base}” and learned from ${plural(trained.length, "image")}. Both are scored on ${plural(heldOut.length, "image")} kept out of the training: ${someOf(heldOut)}.`;
   return [
     h("header", {}, h("h2", { class: "truncate" }, `Before and after: ${name}`)),
-    h("p", { class: "body muted basis" }, basis),
+    h("div", { class: "body stack basis" }, h("p", { class: "muted" }, basis), notes.length > 0 && notice("warn", notes.map((note) => h("p", {}, note)))),
     table(["Score", ...["Before", "After"].map(numberHead), "Change"], rows.map(line)),
-    notes.length > 0 && h("footer", {}, notes.map((note) => h("p", {}, note))),
   ];
 }
 

@@ -90,7 +90,7 @@ export function verdictsTable({ verdicts }) {
 }
 
 /** @param {(status: string) => void} showParticles */
-export function tallyTable({ counts }, showParticles) {
+export function tallyTable({ counts, provenance: { method } }, showParticles) {
   const row = (status, label, count, sign = "") => {
     const link = h("button", { class: "link", "data-key": status || "detected", title: "List these particles", onclick: () => showParticles(status) }, label);
     return h("tr", { class: sign ? "step" : "total" }, rowHead(link), numberCell(sign, fixed(count)), shareCell(count / (counts.detected || 1)));
@@ -101,9 +101,10 @@ export function tallyTable({ counts }, showParticles) {
     ...steps.map(([status, count]) => row(status, COUNTING[status], count, "−")),
     row("counted", "Counted", counts.counted),
   ];
+  const inFull = Math.floor(counts.counted_equivalent); // down, as in the verdicts and the report
+  const wanted = method.counting_rule === "whole_outline" ? "fully imaged or masked" : "fully imaged";
   const note = [
-    fixed(counts.counted_equivalent) !== fixed(counts.counted) &&
-      `A particle counts by its chance of being fully imaged, so these ${fixed(counts.counted)} amount to ${fixed(counts.counted_equivalent)} in full. `,
+    inFull < counts.counted && `A particle counts by its chance of being ${wanted}, so these ${fixed(counts.counted)} amount to ${fixed(inFull)} in full. `,
     `Under 10 px wide: ${fixed(counts.under_10_px)}. Edited: ${fixed(counts.edited)}.`,
   ];
   return [table(["Particles", numberHead("Number"), "Share"], rows), h("p", { class: "muted small note" }, note)];
@@ -124,7 +125,7 @@ export function rulesTable({ counting_rules: rules, statistics }) {
 /** The version, and the models with the images that each outlined. */
 export function provenance({ provenance: { version, models, images } }) {
   const describe = ({ name, checksum }) => {
-    const names = images.filter((image) => image.model_checksum === checksum).map((image) => image.name);
+    const names = images.filter((image) => image.model_checksum === checksum).map((image) => image.name).sort();
     return [" · model ", h("a", { href: pageUrl("models") }, name), ` (${checksum.slice(0, 12)})`, models.length > 1 && ` for ${someOf(names)}`];
   };
   return [`NanoMetrologIA ${version}`, models.map(describe)];

@@ -54,7 +54,7 @@ export function followTunings(onDone) {
     if (isActive(tuning) && !running.has(id)) start(tuning);
     if (!running.has(id)) return;
     const { element, stage, bar } = running.get(id);
-    stage.textContent = status === "queued" ? "Waiting to start." : `${tuning.stage || "Starting"}: ${percent(progress)}.`;
+    stage.textContent = status === "queued" ? "Waiting to start." : `${tuning.stage || "Starting"}; ${percent(progress)} of the whole run is done.`;
     bar.value = progress;
     if (isActive(tuning)) return;
     element.remove();
