@@ -33,10 +33,10 @@ _FIGURES = (
     _Figure("precision", "Precision", "{:.3f}", 1),
     _MAP,
     _Figure("dice", "Dice", "{:.3f}", 1),
-    _Figure("ecd_bias_pct", "Diameter, mean error", "{:+.1f} %", 0),
+    _Figure("ecd_bias_pct", "Diameter, mean error", "{:+z.1f} %", 0),
     _Figure("ecd_median_abs_pct", "Diameter, median absolute error", "{:.1f} %", 0),
     _CLASSES,
-    _Figure("feret_min_d50_error_pct", "Median minimum Feret, error", "{:+.1f} %", 0),
+    _Figure("feret_min_d50_error_pct", "Median minimum Feret, error", "{:+z.1f} %", 0),
     _Figure("ecd_coverage_95", "Coverage of the 95 % intervals", "{:.3f}", 0.95),
 )
 
@@ -78,7 +78,7 @@ class FinetuneReport(BaseModel):
 
     def _notes(self) -> Iterator[str]:
         before, after = self.before.headline, self.after.headline
-        if before.ecd_median_abs_pct is not None and before.ecd_median_abs_pct < 0.05:
+        if before.ecd_median_abs_pct is not None and before.ecd_median_abs_pct < 0.5:
             yield (
                 f"Most held-out outlines are {self.base_name}'s own, which it matches exactly. That favours it in "
                 "Dice, mean average precision and the errors of size. Go by recall and precision."
@@ -96,7 +96,7 @@ class FinetuneReport(BaseModel):
         if untrained := sum(not steps for steps in self.steps.values()):
             yield f"Time ran out for {untrained} of the {len(self.steps)} networks, which are unchanged."
         if self.left_out:
-            yield f"Time ran out for {len(self.left_out)} image(s), which were not used."
+            yield f"Time ran out for {len(self.left_out)} of the images, which went unused."
 
 
 def _row(figure: _Figure, before: Headline, after: Headline) -> Row:
