@@ -99,19 +99,27 @@ def test_tiles_leave_no_seam(scene, pack, particles, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("change", "zoom", "tolerance"),
+    ("change", "tolerance"),
     [
-        (lambda pixels: pixels.astype(np.uint16) * 16, 1, 0.001),
-        (lambda pixels: pixels.astype(np.float32) / 255 - 3, 1, 0.001),
-        (lambda pixels: np.rot90(pixels).copy(), 1, 1e-6),
-        (lambda pixels: pixels[::-1].copy(), 1, 1e-6),
-        (lambda pixels: cv2.resize(pixels, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC), 3, 0.02),
+        (lambda pixels: pixels.astype(np.uint16) * 16, 0.001),
+        (lambda pixels: pixels.astype(np.float32) / 255 - 3, 0.001),
+        (lambda pixels: np.rot90(pixels).copy(), 1e-6),
+        (lambda pixels: pixels[::-1].copy(), 1e-6),
     ],
-    ids=["12-in-16 bit", "float", "turned", "mirrored", "enlarged"],
+    ids=["12-in-16 bit", "float", "turned", "mirrored"],
 )
-def test_the_same_picture_gives_the_same_size(scene, pack, particles, change, zoom, tolerance):
+def test_the_same_picture_gives_the_same_size(scene, pack, particles, change, tolerance):
     changed = find_particles(with_pixels(scene.micrograph, change(scene.pixels)), pack)
-    assert typical_feret_px(changed) / zoom == pytest.approx(typical_feret_px(particles), rel=tolerance)
+    assert typical_feret_px(changed) == pytest.approx(typical_feret_px(particles), rel=tolerance)
+
+
+def test_an_enlarged_picture_gives_the_same_particles_but_for_faint_specks(scene, pack, particles):
+    pixels = cv2.resize(scene.pixels, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+    enlarged = [replace(p, outline=p.outline / 3) for p in find_particles(with_pixels(scene.micrograph, pixels), pack)]
+    before, after = ([p for p in some if p.score >= detect.CONFIDENT_SCORE] for some in (particles, enlarged))
+    _, ious = best_matches([p.outline for p in before], [p.outline for p in enlarged])
+    assert np.mean(ious > 0.8) >= 0.9
+    assert typical_feret_px(after) == pytest.approx(typical_feret_px(before), rel=0.02)
 
 
 def test_outlines_are_in_the_files_pixels_and_inside_the_analysed_area(scene, pack, particles):

@@ -72,7 +72,8 @@ def _next_zoom(view: View, detector: Network, zoom: float, found: np.ndarray, th
     small_px, median_px = np.quantile(sides_px, [0.15, 0.5])
     if median_px < TRUSTED_SIDE_PX:
         return min(2 * zoom, MOST_ZOOM)
-    fine_px = sides_px[sides_px < median_px / FINE_RATIO]
+    margins = np.minimum(confident[:, :2], view.pixels.shape[::-1] - confident[:, 2:4]).min(axis=1) * zoom
+    fine_px = sides_px[(sides_px < median_px / FINE_RATIO) & (margins > 2)]  # what the frame cuts only looks small
     if len(fine_px) >= max(2, LEAST_FINE_SHARE * len(sides_px)):
         small_px = min(small_px, np.median(fine_px))  # only the clearest of a second population show on this level
     # Where sizes spread widely, the small particles set the scale: missing them would raise the median.
