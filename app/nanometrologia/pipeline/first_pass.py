@@ -1,5 +1,6 @@
 """Outlines and classes: the detector, one UNet and up to five classifiers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -43,14 +44,17 @@ def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
     return [replace(particle, id=number) for number, particle in enumerate(particles, 1)]
 
 
-def classify_outlines(micrograph: Micrograph, outlines: list[np.ndarray], pack: ModelPack) -> list[Particle]:
-    """Particles for outlines that were drawn or imported."""
+def classify_outlines(
+    micrograph: Micrograph, outlines: list[np.ndarray], pack: ModelPack, beside: Sequence[Particle] = ()
+) -> list[Particle]:
+    """Particles for outlines that were drawn or imported. Those `beside` them have a say in what is silica."""
     view = view_of(micrograph)
     verdicts = _classify(view, pack, [view.from_file(outline) for outline in outlines])
-    return [
+    particles = [
         Particle(number, outline, 1.0, verdict.member_probabilities, p_silica=verdict.p_silica)
         for number, (outline, verdict) in enumerate(zip(outlines, verdicts, strict=True), 1)
     ]
+    return with_pooled_silica(particles, beside)
 
 
 def outline_at(

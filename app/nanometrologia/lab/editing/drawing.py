@@ -78,8 +78,9 @@ class Drawing:
         """`Edit.drawn`."""
         if not self._outlines:
             return []
-        classified = classify_outlines(self.micrograph, list(self._outlines.values()), self.pack)
         old = self.state.particles
+        beside = [particle for key, particle in old.items() if key not in self.overrides]
+        classified = classify_outlines(self.micrograph, list(self._outlines.values()), self.pack, beside)
         numbered = [
             replace(particle, id=key, score=old[key].score if key in old else particle.score)
             for key, particle in zip(self._outlines, classified, strict=True)
