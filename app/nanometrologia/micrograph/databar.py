@@ -21,7 +21,7 @@ def find_opaque_bar(grey: np.ndarray) -> int | None:
     height, width = grey.shape
     start = int(height * (1 - _MAX_SHARE))
     lower = grey[start:]
-    columns = lower[:, :: 1 + width // 256].astype(np.int16)
+    columns = lower[:, :: 1 + width // 256].astype(np.int16, order="C")
     levels = np.sort(columns, axis=1)[:, columns.shape[1] // 2]
     flat_share = np.mean(np.abs(columns - levels[:, None]) <= _FLAT, axis=1)
     values, counts = np.unique(levels[flat_share > 0.7], return_counts=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, partial
+from statistics import median
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ _MANY_LINES = 20
 _MAX_TEXT_SHARE = 0.03
 _CELL_PX = 48
 _MAX_SPECKS_PER_PX2 = 0.035
+_SQUARE = np.ones((3, 3), np.uint8)
 
 
 class Box(NamedTuple):
@@ -54,12 +56,13 @@ def enclosing(boxes: list[Box]) -> Box:
 
 def components(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The label image, and for each label its left, top, width, height and area. Label 0 is the background."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    return labels, stats
+    # With the default algorithm, the statistics take three times as long.
+    found = cv2.connectedComponentsWithStatsWithAlgorithm(mask.view(np.uint8), 8, cv2.CV_32S, cv2.CCL_BBDT)
+    return found[1], found[2]
 
 
 def box_of(stats: np.ndarray) -> Box:
-    left, top, width, height = map(int, stats[:4])
+    left, top, width, height = stats[:4].tolist()
     return Box(left, top, left + width, top + height)
 
 
@@ -94,11 +97,11 @@ def find_panel_labels(grey: np.ndarray) -> list[Box]:
     found = []
     for left in (0, width - side):
         for corner in (grey[:side, left : left + side].copy(), ~grey[:side, left : left + side]):
-            for box in find_glyphs(corner, corner >= 225, max_height=side):
-                is_large = box.height >= max(12, side / 8) and box.width < 1.5 * box.height
+            for box in find_glyphs(corner, corner >= 225, min_height=max(12, side / 8), max_height=side):
+                is_upright = box.width < 1.5 * box.height
                 is_outermost = max(box.top, side - box.right if left else box.left) < side / 2
                 is_whole = box.left > 0 and box.right < side
-                if is_large and is_outermost and is_whole and _is_flat(corner[box.slices]):
+                if is_upright and is_outermost and is_whole and _is_flat(corner[box.slices]):
                     found.append(box.moved(left, 0).grown(box.height // 3, box.height // 4))
     return found
 
@@ -108,12 +111,14 @@ def _is_flat(glyph: np.ndarray) -> bool:
     return bool(np.count_nonzero(glyph >= 245) > 0.72 * np.count_nonzero(glyph >= 190))
 
 
-def find_glyphs(grey: np.ndarray, ink: np.ndarray, *, max_height: int) -> list[Box]:
+def find_glyphs(grey: np.ndarray, ink: np.ndarray, *, min_height: float = 0, max_height: int) -> list[Box]:
     """The shapes in the mask `ink` that may be glyphs. Alone, each is weak evidence."""
+    if np.count_nonzero(ink.any(axis=1)) < max(min_height, _MIN_GLYPH_PX):
+        return []
     labels, stats = components(ink)
-    return [
-        box_of(stats[label]) for label in _sized(stats, len(ink), max_height) if _is_glyph(grey, labels, stats, label)
-    ]
+    sized = _sized(stats, len(ink), max_height)
+    tall = sized[stats[sized, 3] >= min_height].tolist()
+    return [box_of(stats[label]) for label in tall if _is_glyph(grey, labels, stats, label)]
 
 
 def find_lines(grey: np.ndarray, ink: np.ndarray, *, min_glyphs: int, max_height: int) -> list[Line]:
@@ -139,23 +144,24 @@ def find_lines(grey: np.ndarray, ink: np.ndarray, *, min_glyphs: int, max_height
         ends = np.concatenate([[0], np.flatnonzero(breaks) + 1, [len(members)]])
         return [members[ends[run] : ends[run + 1]] for run in np.flatnonzero(np.diff(ends) >= min_glyphs)]
 
+    on_baseline = (candidates[np.abs(baselines - baseline) <= slack] for baseline in np.unique(baselines))
+    neighbours = {tuple(run.tolist()) for members in on_baseline for run in runs(members)}
     lines = set()
-    for baseline in np.unique(baselines):
-        for neighbours in runs(candidates[np.abs(baselines - baseline) <= slack]):
-            for run in runs(neighbours[[is_glyph(label) for label in neighbours]]):
-                glyphs = [box_of(stats[label]) for label in run]
-                box = enclosing(glyphs)
-                if is_typeset(glyphs) and _stands_clear(ink, box, area[run].sum()) and not _are_rims(ink, glyphs):
-                    lines.add(Line(box, len(run)))
-    return sorted(lines, key=lambda line: line.box)
+    for members in neighbours:
+        for run in runs(np.array(list(filter(is_glyph, members)))):
+            glyphs = [box_of(stats[label]) for label in run]
+            box = enclosing(glyphs)
+            if is_typeset(glyphs) and _stands_clear(ink, box, area[run].sum()) and not _are_rims(ink, glyphs):
+                lines.add(Line(box, len(run)))
+    return sorted(lines, key=lambda line: (line.box, line.glyphs))
 
 
 def is_typeset(glyphs: list[Box]) -> bool:
     """Whether these shapes stand close together, side by side, and on few enough levels to be letters."""
     lefts, tops, rights, bottoms = np.array(sorted(glyphs)).T
-    height = np.median(bottoms - tops)
+    height = median((bottoms - tops).tolist())
     gaps = lefts[1:] - rights[:-1]
-    if np.median(gaps) > 0.8 * height or np.mean(gaps < -0.15 * height) > 0.2:
+    if median(gaps.tolist()) > 0.8 * height or np.mean(gaps < -0.15 * height) > 0.2:
         return False
     same_top, same_bottom = (np.abs(edge - edge[:, None]) <= 1 + height // 25 for edge in (tops, bottoms))
     if len(glyphs) == 3:  # "1 µm": the m shares its baseline with the 1 and its top with the µ
@@ -183,15 +189,15 @@ def _is_glyph(image: np.ndarray, labels: np.ndarray, stats: np.ndarray, label: i
     window, height = box.grown(3, 3).slices, box.height
     grey, shape = image[window], labels[window] == label
     mask = shape.view(np.uint8)
-    square = np.ones((3, 3), np.uint8)
     # Strokes are thin beside the glyph's height; a particle is not.
-    stroke = max(3, round(0.3 * height) + 1)
-    if np.count_nonzero(cv2.erode(mask, np.ones((stroke, stroke), np.uint8), borderValue=0)) > 0.03 * mask.sum():
+    stroke, area = max(3, round(0.3 * height) + 1), int(stats[label, 4])
+    if cv2.countNonZero(cv2.erode(mask, np.ones((stroke, stroke), np.uint8), borderValue=0)) > 0.03 * area:
         return False
     # Ink stands out on every side. A particle's bright rim fades towards its inside.
-    near = cv2.dilate(mask, square)
-    around = grey[cv2.dilate(near, square) > near]
-    return around.size > 0 and np.mean(np.abs(around - grey[shape].mean()) > 50) > 0.7
+    near = cv2.dilate(mask, _SQUARE)
+    around = grey[cv2.dilate(near, _SQUARE) > near]
+    level = int(grey[shape].sum()) / area
+    return around.size > 0 and np.count_nonzero(np.abs(around - level) > 50) / around.size > 0.7
 
 
 def _are_rims(ink: np.ndarray, glyphs: list[Box]) -> bool:

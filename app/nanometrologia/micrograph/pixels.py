@@ -56,14 +56,14 @@ def from_palette(indices: np.ndarray, palette: np.ndarray) -> Grey:
     levels = cv2.cvtColor(np.ascontiguousarray(palette[None]), cv2.COLOR_RGB2GRAY)[0]
     colours = np.flatnonzero(_is_coloured(palette))
     if not colours.size:
-        return Grey(levels[indices], None)
-    coloured = _is_coloured(palette)[indices]
+        return Grey(_looked_up(levels, indices), None)
+    coloured = _looked_up(_is_coloured(palette).view(np.uint8), indices).view(bool)
     # Zeiss keeps some entries of a grey ramp for annotations. A program that processes such an image puts grey
     # levels on all of them.
     is_ramp = np.mean(levels == np.arange(len(levels))) > 0.75
     if is_ramp and np.unique(indices[coloured]).size > _MAX_DRAWING_COLOURS:
         return Grey(np.array(indices), None)
-    return Grey(levels[indices], union([_if_sparse(coloured)]))
+    return Grey(_looked_up(levels, indices), union([_if_sparse(coloured)]))
 
 
 def union(masks: list[np.ndarray | None]) -> np.ndarray | None:
@@ -75,7 +75,12 @@ def union(masks: list[np.ndarray | None]) -> np.ndarray | None:
 def level_range(pixels: np.ndarray) -> tuple[float, float]:
     """The darkest and brightest levels, a few dead or hot pixels aside."""
     step = 1 + max(pixels.shape) // 700
-    black, white = np.percentile(pixels[::step, ::step], [0.01, 99.99], method="nearest")
+    sample = pixels[::step, ::step].ravel()
+    ranks = [round(share * (len(sample) - 1)) for share in (0.0001, 0.9999)]
+    if sample.dtype == np.float32:
+        black, white = np.partition(sample, ranks)[ranks]
+    else:
+        black, white = np.bincount(sample).cumsum().searchsorted(ranks, side="right")
     return (float(black), float(white)) if black < white else (float(pixels.min()), float(pixels.max()))
 
 
@@ -87,7 +92,7 @@ def stretched(pixels: np.ndarray, black: float, white: float) -> np.ndarray:
         return cv2.convertScaleAbs((np.clip(pixels, black, white) - black) / (white - black), alpha=255)
     levels = np.arange(np.iinfo(pixels.dtype).max + 1)
     table = np.clip((levels - black) / (white - black) * 255 + 0.5, 0, 255).astype(np.uint8)
-    return cv2.LUT(pixels, table) if pixels.dtype == np.uint8 else table[pixels]
+    return _looked_up(table, pixels)
 
 
 def display_pixels(micrograph: Micrograph, max_side: int | None = None) -> np.ndarray:
@@ -103,6 +108,11 @@ def display_pixels(micrograph: Micrograph, max_side: int | None = None) -> np.nd
         size = [max(1, round(side * factor)) for side in pixels.shape[::-1]]
         return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     return pixels
+
+
+def _looked_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """`table[indices]`, which OpenCV does several times faster for a table of 256 entries."""
+    return cv2.LUT(indices, table) if indices.dtype == np.uint8 and len(table) == 256 else table[indices]
 
 
 def _is_coloured(rgb: np.ndarray) -> np.ndarray:

@@ -27,22 +27,35 @@ def find_scale_bars(grey: np.ndarray) -> list[Box]:
 
 def _bright_lines(image: np.ndarray) -> list[Box]:
     height, width = image.shape
-    along = np.ones((1, max(20, width // 50) | 1), np.uint8)
-    across = np.ones((max(9, height // 25) | 1, 1), np.uint8)
-    lowest = cv2.erode(image, along)
-    level = (cv2.subtract(cv2.dilate(image, along), lowest) <= _RIPPLE) & (lowest > 170)
-    if not level.any():
+    length, thickness = max(20, width // 50) | 1, max(9, height // 25) | 1
+    # Five columns of a line's length rule out nearly every row, at a fraction of the cost.
+    columns = np.hstack([image[:, :: length // 5], image[:, -1:]])
+    rows = _line_centres(columns, 5, thickness).any(axis=1)
+    if not rows.any():
         return []
-    raised = cv2.morphologyEx(image, cv2.MORPH_TOPHAT, across) > _CONTRAST
-    centres = cv2.erode(raised.view(np.uint8), along) & level
-    if not centres.any():
+    near = np.convolve(rows, np.ones(2 * thickness - 1))[thickness - 1 :][:height] > 0
+    centres = _line_centres(image[near], length, thickness) & rows[near, None]
+    # One blank row is enough to keep two lines apart.
+    filled = centres.any(axis=1)
+    if not filled.any():
         return []
-    _, stats = components(cv2.dilate(centres, along))
+    kept = filled | np.roll(filled, 1)
+    _, stats = components(cv2.dilate(centres[kept], np.ones((1, length), np.uint8)))
+    stats[:, 1] = np.flatnonzero(near)[kept][stats[:, 1]]
     _, _, widths, heights, areas = stats.T
     straight = (widths >= 4 * heights) & (widths < 0.8 * width) & (areas > 0.75 * widths * heights)
     labels = [label for label in np.argsort(-widths, kind="stable") if label and straight[label]]
     bars = (box_of(stats[label]) for label in labels[:_MAX_CANDIDATES])
     return [bar for bar in bars if _edge_share(image, bar, 2) > 0.8]
+
+
+def _line_centres(image: np.ndarray, length: int, thickness: int) -> np.ndarray:
+    """1 at the middle of each bright, level run of this length that stands out in a band thinner than `thickness`."""
+    along, across = np.ones((1, length), np.uint8), np.ones((thickness, 1), np.uint8)
+    lowest = cv2.erode(image, along)
+    level = (cv2.subtract(cv2.dilate(image, along), lowest) <= _RIPPLE) & (lowest > 170)
+    raised = cv2.morphologyEx(image, cv2.MORPH_TOPHAT, across) > _CONTRAST
+    return cv2.erode(raised.view(np.uint8), along) & level
 
 
 def _edge_share(image: np.ndarray, bar: Box, within: int) -> float:

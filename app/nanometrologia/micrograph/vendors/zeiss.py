@@ -11,6 +11,10 @@ from nanometrologia.micrograph.vendors.statement import Fields, Statement, condi
 _TAG = 34118
 _REFERENCE_WIDTH = 1024  # the header's pixel size is for this width, whatever the width of the stored image
 _LEADING_NUMBERS = 10
+_KEYS = {  # of some 800
+    *("DP_IMAGE_STORE", "AP_IMAGE_PIXEL_SIZE", "DP_SEM", "SV_SERIAL_NUMBER"),
+    *("DP_DETECTOR_CHANNEL", "DP_DETECTOR_TYPE", "AP_DATE", "AP_TIME"),
+}
 
 
 def read(page: Page, side_texts: dict[str, str]) -> Iterator[Statement]:
@@ -19,11 +23,7 @@ def read(page: Page, side_texts: dict[str, str]) -> Iterator[Statement]:
     lines = [line.strip() for line in block.decode("latin-1").split("\n")]
     numbers = [positive(line) for line in (lines + [""] * _LEADING_NUMBERS)[:_LEADING_NUMBERS]]
     pixel_m, magnification, volts, distance_m = numbers[3], numbers[4], numbers[6], numbers[9]
-    fields = Fields(
-        (key, re.split("[=:]", line, maxsplit=1)[-1])
-        for key, line in pairwise(lines)
-        if key.startswith(("AP_", "DP_", "SV_"))
-    )
+    fields = Fields((key, re.split("[=:]", line, maxsplit=1)[-1]) for key, line in pairwise(lines) if key in _KEYS)
     width = fields.first_of_pair("DP_IMAGE_STORE")
     x_nm = positive(pixel_m, 1e9 * _REFERENCE_WIDTH / (width or page.width))
     rounded_nm = length_nm(fields.text("AP_IMAGE_PIXEL_SIZE"))
