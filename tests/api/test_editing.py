@@ -161,6 +161,17 @@ def test_undo_never_takes_back_what_someone_else_built_on(app, bench, image):
     assert bench.particles(image)[1]["class"] == "isolated"
 
 
+def test_undo_goes_on_past_an_edit_that_could_not_be_taken_back(app, bench, image):
+    bench.edit(image, "delete", particle_ids=[3])
+    bench.edit(image, "set_class", particle_ids=[1], particle_class="masked")
+    bench.edit(image, "set_score", particle_ids=[1, 2], score=0.25)
+    (other := Bench(app)).edit(image, "delete", particle_ids=[2])
+    first, second, third = (bench.post(f"/images/{image}/undo")["notice"] for _ in range(3))
+    assert other.name in first and bench.name in second and third is None
+    particles = bench.particles(image)
+    assert (particles[1]["class"], particles[1]["score"], 3 in particles) == ("masked", 0.25, True)
+
+
 def test_an_edit_sent_twice_applies_once(bench, image):
     for _ in range(2):
         assert bench.edit(image, "draw", **EDITS["draw"], key="k")["particle_ids"] == [25]

@@ -55,3 +55,8 @@ def test_a_model_that_knows_no_silica_does_not_pass_for_having_found_none():
     result = result_of([in_a_matrix()[0], image_of([square(1, 10, 10, 20)])], tio2_only=True)
     assert caveats_of(result)["silica_unknown"] == {"images": 1}
     assert [reason.code for reason in result.headline.verdict.reasons] == ["silica_unknown"]
+
+
+def test_one_drawn_outline_does_not_vouch_for_the_rest_of_such_an_image():
+    particles = [square(1, 10, 10, 20), square(2, 50, 10, 20, p_silica=0.01, edited=True)]
+    assert caveats_of(result_of([image_of(particles)], tio2_only=True))["silica_unknown"] == {"images": 1}

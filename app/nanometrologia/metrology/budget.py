@@ -38,7 +38,6 @@ def blur_u(curves: np.ndarray, blur_px: float) -> np.ndarray:
 @dataclass(frozen=True)
 class Evaluation:
     estimate: Estimate
-    sampling_half_width: float
     lasting_u: float
     """What would remain with endless images."""
     reviewable_u: float
@@ -121,7 +120,7 @@ class Budget:
             interval_95=(min(low, value), max(high, value)),
             budget={term: budget.get(term) for term in TERMS},
         )
-        return Evaluation(estimate, float(np.abs(by_sampling).mean()), lasting_u, hypot(classes, classifiers))
+        return Evaluation(estimate, lasting_u, hypot(classes, classifiers))
 
     def _shared_by_sizes(self, sensitivities: np.ndarray, method: Method) -> dict[Term, float]:
         """The errors that move all the sizes together, on the scale of `sensitivities`. Unknown ones are absent."""

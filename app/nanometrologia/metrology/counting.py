@@ -204,9 +204,10 @@ class Census:
     @cached_property
     def images_blind_to_silica(self) -> int:
         """Of those used. A pack that knows no silica gives every particle 0, and a person gives 0 or 1."""
-        p_silica = self.column("p_silica")
-        judged = np.bincount(self.image_index, (p_silica > 0) & (p_silica < 1), len(self.images))
-        return int(((judged == 0) & (self.counted_by_image > 0)).sum())
+        p_silica, count = self.column("p_silica"), len(self.images)
+        judged = np.bincount(self.image_index, (p_silica > 0) & (p_silica < 1), count)
+        unjudged = np.bincount(self.image_index, (p_silica == 0) & ~self.column("edited"), count)
+        return int((((judged == 0) | (unjudged > 0)) & (self.counted_by_image > 0)).sum())
 
     @cached_property
     def statuses(self) -> np.ndarray:

@@ -63,7 +63,9 @@ def step(db: Db, user: User, image: Image, kind: Literal["undo", "redo"], reques
             expected, wanted = wanted, expected
         if state.present(expected) == expected:
             return _Draft(Change(before=expected, after=wanted, target=target.revision))
-        last = [entry for entry in state.log if entry.user_id != user.id and entry.change.after.overlaps(expected)][-1]
+        since = [one for one in state.log if one.revision > target.revision and one.change.after.overlaps(expected)]
+        # The person's own later edit stands in the way when someone else kept that one from being undone.
+        last = ([entry for entry in since if entry.user_id != user.id] or since)[-1]
         notice = f"{_who_and_when(last)}, so your {target.kind.replace('_', ' ')} was not {kind}ne."
         return _Draft(Change(target=target.revision, notice=notice))
 
