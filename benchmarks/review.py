@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nanometrologia.metrology import Method, SampleImage, evaluate, measure_outlines, measure_particles
+from nanometrologia.metrology import Estimate, Method, SampleImage, evaluate, measure_outlines, measure_particles
 from nanometrologia.micrograph import Area, Micrograph, Scale
 from nanometrologia.particles import FULLY_IMAGED, MEASURANDS, Particle
 from nanometrologia.pipeline import ModelPack, add_uncertainty, find_particles, load_pack
@@ -69,15 +69,26 @@ def errors_of(fields: list[Field], pack: ModelPack) -> dict[tuple[int, int], np.
     return dict(zip(keys, errors * edge_weights[:, None], strict=True))
 
 
-def guided_order(fields: list[Field], pack: ModelPack) -> tuple[list[tuple[int, int]], int]:
-    """The particles in the order in which the queue shows them, and how many are decided when it says "enough"."""
+@dataclass
+class Stop:
+    """When the queue first says "enough"."""
+
+    decided: int
+    median: Estimate
+    final_median: Estimate
+    """Once every particle is decided."""
+
+
+def guided_order(fields: list[Field], pack: ModelPack) -> tuple[list[tuple[int, int]], Stop]:
+    """The particles in the order in which the queue shows them, and where it would have stopped."""
     order, stops = [], []
     while True:
-        review = evaluate([field.image for field in fields], Method(), pack).review(BATCH)
+        result = evaluate([field.image for field in fields], Method(), pack)
+        review = result.review(BATCH)
         if review.enough:
-            stops.append(len(order))
+            stops.append((len(order), result.headline.median))
         if not review.queue:
-            return order, stops[0]
+            return order, Stop(*stops[0], result.headline.median)
         for item in review.queue:
             fields[item.image_key].decide(item.id)
             order.append((item.image_key, item.id))
@@ -98,9 +109,12 @@ def main(samples: int) -> None:
             order, stop = guided_order(fields, pack)
             ordered.append(np.array([errors[key] for key in order]))
             stops.append(stop)
+    report(ordered, stops, rng)
 
+
+def report(ordered: list[np.ndarray], stops: list[Stop], rng: np.random.Generator) -> None:
     particles = sum(map(len, ordered))
-    print(f"{samples} simulated samples of {IMAGES} images, {particles} particles to review\n")
+    print(f"{len(ordered)} simulated samples of {IMAGES} images, {particles} particles to review\n")
     print("| Decisions that remove half of the | Queue | Random order | Ratio | Best possible ratio |")
     print("|---|---|---|---|---|")
     for name, parts in {"whole error": (1, 1), "counting error": (1, 0), "size error": (0, 1)}.items():
@@ -109,8 +123,17 @@ def main(samples: int) -> None:
         best = sum(decisions_to_halve(np.sort(errors)[::-1]) for errors in each)
         random = np.mean([sum(decisions_to_halve(rng.permutation(errors)) for errors in each) for _ in range(100)])
         print(f"| {name} | {guided} | {random:.0f} | {guided / random:.2f} | {best / random:.2f} |")
-    removed = sum(errors[:stop].sum() for errors, stop in zip(ordered, stops, strict=True)) / np.vstack(ordered).sum()
-    print(f'\nAt "enough", {sum(stops) / particles:.0%} were decided and {removed:.0%} of the error gone.')
+    decided = sum(stop.decided for stop in stops) / particles
+    removed = sum(errors[: stop.decided].sum() for errors, stop in zip(ordered, stops, strict=True))
+    print(f'\nAt "enough", {decided:.0%} were decided and {removed / np.vstack(ordered).sum():.0%} of the error gone.')
+    moves = np.array([(stop.final_median.value - stop.median.value) / stop.median.u for stop in stops])
+    within = sum(stop.median.interval_95[0] <= stop.final_median.value <= stop.median.interval_95[1] for stop in stops)
+    print(
+        f"Deciding the rest moved the median by {np.sqrt(np.mean(moves**2)):.2f} u (root mean square), at most "
+        f"{np.abs(moves).max():.2f} u, and kept it within its interval in {within} of {len(stops)} samples."
+    )
+    narrowing = [1 - stop.final_median.u / stop.median.u for stop in stops]
+    print(f"It lowered u by a median of {np.median(narrowing):.0%}, and at most {max(narrowing):.0%}.")
 
 
 if __name__ == "__main__":

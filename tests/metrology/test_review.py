@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from tests.metrology.synthetic import discs, lognormal_images, result_of
 
+from nanometrologia.particles import BLUR_WIDTHS_PX
+
 
 def decided(image, items, fully_imaged):
     rows = np.isin(image.table.ids, [item.id for item in items])
@@ -50,3 +52,16 @@ def test_the_audit_keeps_its_draw_and_fails_an_overconfident_model(overruled, ou
     audit = result_of([decided(image, items[overruled:], 1)]).review().audit
     assert [item.id for item in audit.items] == [item.id for item in items]
     assert (audit.outcome, audit.disagreed, audit.expected) == (outcome, overruled, pytest.approx(0.4))
+
+
+def test_classes_that_hang_on_the_focus_are_worth_reviewing():
+    """Blur would hide the smaller half. No single class is in much doubt, but together they decide the interval."""
+    (image,) = lognormal_images(3, 1, 2000, p=0.99)
+    assert result_of([image], 0.02).review().enough
+    small = image.table.sizes[:, 0] < np.median(image.table.sizes[:, 0])
+    image = replace(image, table=replace(image.table, blur_fully_imaged=-0.2 * np.outer(small, BLUR_WIDTHS_PX)))
+    before = result_of([image], 0.02).review()
+    certain = replace(image.table, blur_fully_imaged=0 * image.table.blur_fully_imaged)
+    after = result_of([replace(image, table=certain)], 0.02).review()
+    assert not before.enough
+    assert before.reviewable_u_nm == pytest.approx(np.sqrt(before.u_nm**2 - after.u_nm**2), rel=0.05)

@@ -89,12 +89,12 @@ class Budget:
         p_countable = self._census.p_countable[self._census.counted]
         classes = float(np.sqrt((per_probability**2 * share_variance(p_countable)).sum()))
         rule = hypot(*(value - linearise(rival, statistic).value for rival in self._rivals))
-        classifiers = outlines = blur = 0.0
+        classifiers = outlines = blur = blur_of_sizes = 0.0
         if self._seen:
             classifiers = _length(per_probability @ self._classifiers)
             # The scatter that gave the sampling term holds each outline's own error already, so that is moved out.
             outlines = min(_length(per_log_size * self._error_sd), sampling / np.sqrt(2))
-            blur = self._blur_u(per_probability, per_log_size, method.blur_px)
+            blur, blur_of_sizes = self._blur_u(per_probability, per_log_size, method.blur_px)
 
         budget: dict[Term, float] = {term: per_size * u for term, u in of_sizes.items()}
         lasting_u = hypot(*budget.values(), classifiers, rule)
@@ -120,7 +120,8 @@ class Budget:
             interval_95=(min(low, value), max(high, value)),
             budget={term: budget.get(term) for term in TERMS},
         )
-        return Evaluation(estimate, lasting_u, hypot(classes, classifiers))
+        blur_of_classes = float(np.sqrt(max(blur**2 - blur_of_sizes**2, 0)))
+        return Evaluation(estimate, lasting_u, hypot(classes, classifiers, blur_of_classes))
 
     def _shared_by_sizes(self, sensitivities: np.ndarray, method: Method) -> dict[Term, float]:
         """The errors that move all the sizes together, on the scale of `sensitivities`. Unknown ones are absent."""
@@ -151,10 +152,12 @@ class Budget:
         noise_share = min(distribution.average(self._error_sd**2) / distribution.log_sd**2, _MOST_BROADENING)
         return (distribution.logs - distribution.log_mean) * (1 - np.sqrt(1 - noise_share))
 
-    def _blur_u(self, per_probability: np.ndarray, per_log_size: np.ndarray, blur_px: float) -> float:
-        """Each image has one blur, which moves its particles' sizes and classes together."""
-        curves = per_log_size[:, None] * self._blur + per_probability[:, None] * self._blur_fully_imaged
-        return _length(blur_u(np.add.reduceat(curves, self._first_of_each_image), blur_px))
+    def _blur_u(self, per_probability: np.ndarray, per_log_size: np.ndarray, blur_px: float) -> tuple[float, float]:
+        """Each image has one blur, which moves its particles' sizes and classes together; then the sizes alone."""
+        sizes = np.add.reduceat(per_log_size[:, None] * self._blur, self._first_of_each_image)
+        classes = np.add.reduceat(per_probability[:, None] * self._blur_fully_imaged, self._first_of_each_image)
+        together, alone = blur_u(np.stack([sizes + classes, sizes]), blur_px)
+        return _length(together), _length(alone)
 
 
 def _length(vector: np.ndarray) -> float:

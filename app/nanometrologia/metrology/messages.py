@@ -83,7 +83,9 @@ MESSAGES = {
     "±{floor_percent:.1f} %.",
     # Review
     "review_more": "About {decisions:more decision|more decisions} can still narrow the median's interval.",
-    "review_enough": "More review will no longer matter: it could narrow the median's interval by {percent:.0f} %.",
+    "review_enough": "The doubtful classes that are left widen the median's interval by only {percent:.0f} %. "
+    "Checking every particle could still move the median within that interval.",
+    "review_complete": "Every particle has been checked.",
     "audit_pending": "{left} of {total} random particles are left to check.",
     "audit_passed": "You overruled {disagreed} of {checked} random particles; the model expected {expected:.1f}.",
     "audit_failed": "You overruled {disagreed} of {checked} random particles, but the model expected only "

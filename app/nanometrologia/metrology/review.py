@@ -47,6 +47,7 @@ def review(census: Census, median: Evaluation | None, limit: int) -> Review:
     else:
         left, share = len(waiting), 0.0
     narrowing = 100 * (1 - float(np.sqrt(1 - share**2)))
+    said = message("review_more", decisions=left) if left else message("review_enough", percent=narrowing)
     queue, audited = waiting[:limit], _audited(census)
     return Review(
         queue=items(queue, np.where(of_class[queue] >= of_outline[queue], "class", "outline")),
@@ -56,7 +57,7 @@ def review(census: Census, median: Evaluation | None, limit: int) -> Review:
         decisions_left=left,
         reviewable_u_nm=median.reviewable_u if median else None,
         u_nm=u,
-        message=message("review_more", decisions=left) if left else message("review_enough", percent=narrowing),
+        message=said if waiting.size else message("review_complete"),
         audit=_audit(census, audited, items(audited, np.full(len(audited), "audit"))),
     )
 

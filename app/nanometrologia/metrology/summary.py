@@ -231,7 +231,7 @@ class Review(_Shape):
     queue: list[ReviewItem]
     reviewed: int
     remaining: int
-    enough: bool = Field(description="True once more review will no longer matter.")
+    enough: bool = Field(description="True once the doubtful classes that are left hardly widen the interval.")
     decisions_left: int
     reviewable_u_nm: float | None = Field(description="The part of the median's uncertainty that review can remove.")
     u_nm: float | None
