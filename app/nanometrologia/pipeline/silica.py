@@ -19,6 +19,7 @@ POOLED_GAIN, OWN_GAIN, OFFSET = 4.0, 0.7, 0.3
 _STEPS = 64
 _SUREST_VOTE = logit(0.99)
 _ROUNDS = 20
+_MOST_BESIDE = 500  # each has heard the rest already, so some can speak for all and an edit stays quick
 
 
 def with_pooled_silica(particles: list[Particle], beside: Sequence[Particle] = ()) -> list[Particle]:
@@ -28,6 +29,7 @@ def with_pooled_silica(particles: list[Particle], beside: Sequence[Particle] = (
     """
     if not particles:
         return []
+    beside = beside[:: 1 + len(beside) // _MOST_BESIDE]
     everyone = [*particles, *beside]
     sizes = np.log(shapely.area(polygons([particle.outline for particle in everyone]))) / 2
     weights = np.array([particle.p_fully_imaged for particle in everyone])
