@@ -5,6 +5,7 @@ from .importing import IMPORT_SUFFIXES, OutlineFile, read_outlines
 from .importing.shapes import MAX_IMPORT_BYTES, OutlineImportError
 from .names import file_name, stem, unique_names
 from .overlay import CLASS_COLOURS, overlay_png
+from .png import encode_png
 from .report.letterhead import BadLogo, Laboratory
 from .report.pdf import report_pdf
 from .report.words import Language
@@ -28,6 +29,7 @@ __all__ = [
     "SampleSummary",
     "annotations_json",
     "chart_csv",
+    "encode_png",
     "file_name",
     "label_tiff",
     "overlay_png",

@@ -2,10 +2,12 @@
 
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from math import isnan
 from typing import IO, Literal
 
+from nanometrologia.exports.ahead import ahead
 from nanometrologia.exports.coco import CocoAnnotation, CocoImage, coco_json
 from nanometrologia.exports.imagej import label_tiff, roi_zip
 from nanometrologia.exports.names import file_name, stem, unique_names
@@ -52,18 +54,18 @@ def annotations_json(sample: MeasuredSample) -> bytes:
     )
 
 
-def _image_file(sample: MeasuredSample, image: MeasuredImage, kind: OutlineKind) -> bytes:
+def _writer(sample: MeasuredSample, image: MeasuredImage, kind: OutlineKind) -> Callable[[], bytes]:
     if kind == "rois":
-        return roi_zip(image.particles)
+        return partial(roi_zip, image.particles)
     if kind == "labels":
-        return label_tiff(image.particles, (image.height, image.width), image.scale)
-    return overlay_png(image.micrograph(), image.particles, sample.as_counted(image).excluded_regions)
+        return partial(label_tiff, image.particles, (image.height, image.width), image.scale)
+    return partial(overlay_png, image.micrograph(), image.particles, sample.as_counted(image).excluded_regions)
 
 
 def write_outlines_zip(sample: MeasuredSample, kind: OutlineKind, out: IO[bytes]) -> None:
-    """One ROI set, label image or overlay for each image. They are compressed already, so they are only stored."""
+    """One ROI set, label image or overlay for each image. They would hardly compress, so they are only stored."""
     ending, images = _ENDINGS[kind], sample.images_by_name
     names = unique_names(file_name(stem(image.name)) + ending for image in images)
     with zipfile.ZipFile(out, "w") as archive:
-        for name, image in zip(names, images, strict=True):
-            archive.writestr(zipfile.ZipInfo(name, sample.created_at.timetuple()[:6]), _image_file(sample, image, kind))
+        for name, file in zip(names, ahead(_writer(sample, image, kind) for image in images), strict=True):
+            archive.writestr(zipfile.ZipInfo(name, sample.created_at.timetuple()[:6]), file.result())

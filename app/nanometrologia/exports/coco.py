@@ -1,16 +1,19 @@
 """Outlines as COCO polygons, in the file's own pixels."""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
+from nanometrologia.exports.rings import Rings
 from nanometrologia.particles import CLASSES, ParticleClass
 
 _DECIMALS = 4  # moves the size of a 2 px particle by less than 0.01 %
+_BLOCK = 1000  # annotations
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,30 +45,35 @@ def coco_json(images: Iterable[CocoImage]) -> bytes:
         image_records.append(
             {"id": image_id, "file_name": image.file_name, "width": image.width, "height": image.height, **image.extra}
         )
-        for annotation in image.annotations:
+        for fields in _fields(iter(image.annotations)):
             out.write(b",\n" if count else b"\n")
             count += 1
-            out.write(_encode({"id": count, "image_id": image_id, **_fields(annotation)}))
+            out.write(_encode({"id": count, "image_id": image_id, **fields}))
     categories = [{"id": number, "name": name, "supercategory": "particle"} for number, name in enumerate(CLASSES, 1)]
     out.write(b'\n],\n"images":%b,\n"categories":%b}\n' % (_encode(image_records), _encode(categories)))
     return out.getvalue()
 
 
-def _fields(annotation: CocoAnnotation) -> dict[str, Any]:
-    outline = np.asarray(annotation.outline, np.float64).round(_DECIMALS)
-    x, y = outline.T
-    left, top = x.min(), y.min()
-    area = abs(x[:-1] @ y[1:] - x[1:] @ y[:-1] + x[-1] * y[0] - x[0] * y[-1]) / 2
-    whole = annotation.whole_outline
-    return {
-        "category_id": CLASSES.index(annotation.particle_class) + 1,
-        "iscrowd": 0,
-        "bbox": np.round([left, top, x.max() - left, y.max() - top], _DECIMALS).tolist(),
-        "area": round(float(area), _DECIMALS),
-        **annotation.extra,
-        "segmentation": [outline.ravel().tolist()],
-        **({} if whole is None else {"whole_segmentation": [whole.round(_DECIMALS).ravel().tolist()]}),
-    }
+def _fields(annotations: Iterator[CocoAnnotation]) -> Iterator[dict[str, Any]]:
+    while block := list(islice(annotations, _BLOCK)):
+        rings = Rings([annotation.outline for annotation in block])
+        points = rings.points.round(_DECIMALS)
+        low, high = rings.bounds(points)
+        boxes = np.hstack([low, high - low]).round(_DECIMALS).tolist()
+        x, y = points.T
+        doubled = np.add.reduceat(x * rings.following(y) - rings.following(x) * y, rings.starts)
+        areas = (np.abs(doubled) / 2).round(_DECIMALS).tolist()
+        for annotation, box, area, xy in zip(block, boxes, areas, rings.split(points.ravel(), 2), strict=True):
+            whole = annotation.whole_outline
+            yield {
+                "category_id": CLASSES.index(annotation.particle_class) + 1,
+                "iscrowd": 0,
+                "bbox": box,
+                "area": area,
+                **annotation.extra,
+                "segmentation": [xy.tolist()],
+                **({} if whole is None else {"whole_segmentation": [whole.round(_DECIMALS).ravel().tolist()]}),
+            }
 
 
 def _encode(value: object) -> bytes:

@@ -1,20 +1,25 @@
 """One image's outlines in the two forms that ImageJ opens: a ROI set and a label image."""
 
 import io
+import struct
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-import roifile
-import shapely
 import tifffile
 
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.exports.overlay import CLASS_COLOURS
+from nanometrologia.exports.rings import Rings, places_within
 from nanometrologia.metrology import classes_of
 from nanometrologia.micrograph import Scale
-from nanometrologia.outlines import bounding_boxes, polygons
 from nanometrologia.particles import CLASSES, Particle
+
+# ImageJ's RoiDecoder. roifile, which reads them here, takes ten times as long to write one.
+_HEADER = struct.Struct(">4s h 2x 8s H i 12x 6x 4B 4x 2x h 8x i")  # type 0, a polygon
+_SECOND_HEADER = struct.Struct(">16x i i 6x B 33x")
+_VERSION = 229
+_OPTIONS = 8 | 32 | 128  # labels, their backgrounds, and sub-pixel vertices
 
 
 class TooManyLabels(NanoMetrologIAError):
@@ -25,16 +30,27 @@ def roi_zip(particles: Sequence[Particle]) -> bytes:
     """A RoiSet of sub-pixel polygons. Each is named by its id and class, and its group is the class's number."""
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
-        for particle, particle_class in zip(particles, classes_of(particles), strict=True):
-            # ImageJ shares our convention: the first pixel spans 0 to 1.
-            roi = roifile.ImagejRoi.frompoints(
-                particle.outline.astype(float), name=f"{particle.id:04}-{particle_class}"
-            )
-            roi.roitype = roifile.ROI_TYPE.POLYGON
-            roi.group = CLASSES.index(particle_class) + 1
-            roi.stroke_color = bytes([255, *CLASS_COLOURS[particle_class]])
-            archive.writestr(zipfile.ZipInfo(f"{roi.name}.roi"), roi.tobytes(), zipfile.ZIP_DEFLATED)
+        for name, roi in _rois(particles):
+            archive.writestr(zipfile.ZipInfo(f"{name}.roi"), roi)
     return out.getvalue()
+
+
+def _rois(particles: Sequence[Particle]) -> Iterator[tuple[str, bytes]]:
+    """ImageJ shares our convention: the first pixel spans 0 to 1."""
+    rings = Rings([particle.outline for particle in particles])
+    rounded = np.rint(rings.points).astype(int)
+    low, high = rings.bounds(rounded)
+    boxes = np.hstack([low[:, ::-1], high[:, ::-1] + 1]).astype(">i2")
+    in_box = (rounded - low.repeat(rings.counts, axis=0)).astype(">i2")
+    columns = [rings.split(axis.tobytes(), axis.itemsize) for axis in (*in_box.T, *rings.points.astype(">f4").T)]
+    for particle, particle_class, box, *parts in zip(particles, classes_of(particles), boxes, *columns, strict=True):
+        name, vertices, count = f"{particle.id:04}-{particle_class}", b"".join(parts), len(particle.outline)
+        end = _HEADER.size + len(vertices)
+        short, long = (count, 0) if count < 2**16 else (0, count)
+        colour = CLASS_COLOURS[particle_class]
+        header = _HEADER.pack(b"Iout", _VERSION, box.tobytes(), short, long, 255, *colour, _OPTIONS, end)
+        second = _SECOND_HEADER.pack(end + _SECOND_HEADER.size, len(name), CLASSES.index(particle_class) + 1)
+        yield name, header + vertices + second + name.encode("utf-16-be")
 
 
 def label_tiff(particles: Sequence[Particle], shape: tuple[int, int], scale: Scale | None = None) -> bytes:
@@ -44,21 +60,40 @@ def label_tiff(particles: Sequence[Particle], shape: tuple[int, int], scale: Sca
     """
     if (highest := max((particle.id for particle in particles), default=0)) > np.iinfo(np.uint16).max:
         raise TooManyLabels(f"Particle {highest} is past the 65,535 of a 16-bit label image. Export ROIs or COCO.")
-    labels = np.zeros(shape, np.uint16)
     lowest_first = sorted(particles, key=lambda particle: (particle.p_fully_imaged, particle.score))
-    outlines = [particle.outline for particle in lowest_first]
-    boxes = np.clip(np.rint(bounding_boxes(outlines)).astype(int), 0, shape[::-1] * 2)
-    for particle, polygon, (left, top, right, bottom) in zip(lowest_first, polygons(outlines), boxes, strict=True):
-        shapely.prepare(polygon)
-        y, x = np.ogrid[top:bottom, left:right]
-        labels[top:bottom, left:right][shapely.intersects_xy(polygon, x + 0.5, y + 0.5)] = particle.id
+    owners, starts, stops = _spans(Rings([particle.outline for particle in lowest_first]), shape)
+    ids = np.array([particle.id for particle in lowest_first], int)[owners]
+    labels = np.zeros(shape, np.uint16)
+    flat = labels.reshape(-1)
+    for label, start, stop in zip(ids.tolist(), starts.tolist(), stops.tolist(), strict=True):
+        flat[start:stop] = label
     out = io.BytesIO()
     tifffile.imwrite(
         out,
         labels,
         imagej=True,
         compression="zlib",
+        compressionargs={"level": 1},
         resolution=(1 / scale.x_nm, 1 / scale.y_nm) if scale else None,
         metadata={"unit": "nm"} if scale else {},
     )
     return out.getvalue()
+
+
+def _spans(rings: Rings, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The runs of pixels whose centres lie inside each ring: its number, and their limits in the flattened image.
+
+    A centre on a left or upper edge is inside, and one on a right or lower edge is not.
+    """
+    height, width = shape
+    x, y = (rings.points - 0.5).T
+    next_x, next_y = rings.following(x), rings.following(y)
+    first, stop = (np.ceil(end(y, next_y)).clip(0, height).astype(int) for end in (np.minimum, np.maximum))
+    edges = np.repeat(np.arange(len(y)), stop - first)
+    rows = first[edges] + places_within(stop - first)
+    crossings = x[edges] + (rows - y[edges]) * (next_x - x)[edges] / (next_y - y)[edges]
+    columns = np.ceil(crossings).clip(0, width).astype(int)
+    owners, size = np.repeat(np.arange(len(rings.counts)), rings.counts)[edges], height * width + 1
+    # Sorted along a row, a ring's crossings enter and leave it in turn.
+    owners, places = np.divmod(np.sort(owners * size + rows * width + columns), size)
+    return owners[::2], places[::2], places[1::2]

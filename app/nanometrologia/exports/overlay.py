@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
-import imagecodecs
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from nanometrologia.exports.fonts import TEXT_FONT
+from nanometrologia.exports.png import encode_png
+from nanometrologia.exports.rings import Rings, places_within
 from nanometrologia.metrology import classes_of
 from nanometrologia.micrograph import Micrograph, display_pixels
 from nanometrologia.particles import Particle, ParticleClass
@@ -67,17 +68,19 @@ def draw_outlines(
         """OpenCV puts the first pixel's centre at (0, 0)."""
         return np.rint((outline * zoom - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
 
-    def draw(lines: list[np.ndarray], colour: tuple[int, int, int], closed: bool = True) -> None:
+    def draw(lines: Sequence[np.ndarray], colour: tuple[int, int, int], closed: bool = True) -> None:
         cv2.polylines(picture, lines, closed, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
 
     by_class = defaultdict(list)
     for particle, name in zip(particles, classes_of(particles), strict=True):
         by_class[name].append(particle)
-    for particle in by_class["masked"]:
-        if particle.evidence and len(whole := particle.evidence.whole_outline):
-            draw(list(vertices(_dashes(whole, _DASH_PERIOD * thickness / zoom[0]))), CLASS_COLOURS["masked"], False)
+    wholes = [one.evidence.whole_outline for one in by_class["masked"] if one.evidence]
+    if wholes := [whole for whole in wholes if len(whole)]:
+        dashes = _dashes(Rings(wholes), _DASH_PERIOD * thickness / zoom[0])
+        draw(list(vertices(dashes)), CLASS_COLOURS["masked"], closed=False)
     for name, colour in reversed(CLASS_COLOURS.items()):  # the fully imaged lie on top
-        draw([vertices(particle.outline) for particle in by_class[name]], colour)
+        rings = Rings([particle.outline for particle in by_class[name]])
+        draw(rings.split(vertices(rings.points)), colour)
     if len(regions):
         veil = picture.copy()
         for region in regions:
@@ -89,21 +92,26 @@ def draw_outlines(
     return picture
 
 
-def _dashes(ring: np.ndarray, period: float) -> np.ndarray:
-    """(dashes, points, 2), evenly spaced around the ring."""
-    points = np.append(ring, ring[:1], axis=0) @ (1, 1j)
-    along = np.append(0, np.abs(np.diff(points)).cumsum())
-    count = max(round(along[-1] / period), 1)
-    dashes = np.interp((np.arange(count)[:, None] + _DASH) * (along[-1] / count), along, points)
+def _dashes(rings: Rings, period: float) -> np.ndarray:
+    """(dashes, points, 2), evenly spaced around each ring."""
+    points = rings.points[:, 0] + 1j * rings.points[:, 1]
+    # One path goes round each ring, back to its start and on to the next.
+    path = np.insert(points, rings.starts + rings.counts, points[rings.starts])
+    along = np.append(0, np.abs(np.diff(path)).cumsum())
+    starts = rings.starts + np.arange(len(rings.starts))
+    lengths = along[starts + rings.counts] - along[starts]
+    counts = np.maximum(np.rint(lengths / period), 1).astype(int)
+    offsets, periods = (np.repeat(values, counts)[:, None] for values in (along[starts], lengths / counts))
+    dashes = np.interp(offsets + (places_within(counts)[:, None] + _DASH) * periods, along, path)
     return np.stack([dashes.real, dashes.imag], axis=-1)
 
 
 def overlay_png(micrograph: Micrograph, particles: Sequence[Particle], regions: Sequence[np.ndarray] = ()) -> bytes:
     """The image at its own size with its outlines. The scale bar is on a strip below, so that it hides nothing."""
     picture = draw_outlines(micrograph, particles, regions)
-    if micrograph.scale is not None:
-        picture = np.vstack([picture, _scale_strip(picture.shape[1], micrograph.scale.x_nm)])
-    return bytes(imagecodecs.png_encode(picture, level=3))
+    if micrograph.scale is None:
+        return encode_png(picture)
+    return encode_png(picture, _scale_strip(picture.shape[1], micrograph.scale.x_nm))
 
 
 def _scale_strip(width: int, pixel_size_nm: float) -> np.ndarray:

@@ -24,7 +24,7 @@ class MeasuredImage:
     scale: Scale
     particles: Sequence[Particle]
     load: Callable[[], Micrograph]
-    """Decodes the image, only to show it. Writers hold one at a time, so memory does not grow with their number."""
+    """Decodes the image, only to show it. Writers call it from one thread, and hold only a few at a time."""
     instrument: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     imported_from: str = ""

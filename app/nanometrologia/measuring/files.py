@@ -4,12 +4,13 @@ import os
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from nanometrologia import exports
 from nanometrologia.errors import NanoMetrologIAError
+from nanometrologia.exports.ahead import ahead
 from nanometrologia.measuring.errors import RefusedFile
 from nanometrologia.micrograph import IMAGE_SUFFIXES, SIDE_SUFFIXES, Area, Micrograph, is_side_file_of, read_micrographs
 
@@ -79,13 +80,7 @@ class Intake:
 
 def read_ahead(paths: Sequence[Path]) -> Iterator[Callable[[], list[Micrograph]]]:
     """For each file, a function that gives its pages. The next file is decoded while the caller works on this one."""
-    with ThreadPoolExecutor(1) as pool:
-        started = (pool.submit(read_micrographs, path) for path in paths)
-        current = next(started, None)
-        while current:
-            following = next(started, None)
-            yield current.result
-            current = following
+    return (read.result for read in ahead((partial(read_micrographs, path) for path in paths), threads=1))
 
 
 class Shelf:

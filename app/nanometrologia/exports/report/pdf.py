@@ -2,12 +2,14 @@
 
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 from pydantic_core import to_json
 
+from nanometrologia.exports.ahead import ahead
 from nanometrologia.exports.overlay import CLASS_COLOURS, ScaleBar, draw_outlines
 from nanometrologia.exports.report import charts
 from nanometrologia.exports.report.letterhead import Laboratory
@@ -17,6 +19,7 @@ from nanometrologia.exports.report.typesetting import typeset
 from nanometrologia.exports.report.words import Language, Words
 from nanometrologia.exports.sample import MeasuredImage, MeasuredSample
 from nanometrologia.metrology import LABELS, Measurand, Verdict
+from nanometrologia.micrograph import Micrograph
 
 _MAIN_SIZES: tuple[Measurand, ...] = ("feret_min_nm", "ecd_nm")
 _FULL_WIDTH_UP_TO = 2  # images; more are set in two columns
@@ -94,21 +97,27 @@ def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, An
     images, records = sample.images_by_name, Records(sample, words)
     count = min(len(images), _MOST_PICTURES)
     shown = [(place + 1, images[place]) for place in (step * len(images) // count for step in range(count))]
+    drawn = ahead(
+        partial(_picture, sample, image, image.micrograph(), folder / f"{number}.jpg", max_side=1800 // columns)
+        for number, image in shown
+    )
     pictures = [
         {
-            **_picture(sample, image, folder / f"{number}.jpg", max_side=1800 // columns),
+            **picture.result(),
             "caption": f"{number}. {image.name}",
             "mark": (mark := records.mark(image))[:1].upper() + mark[1:],
         }
-        for number, image in shown
+        for (number, image), picture in zip(shown, drawn, strict=True)
     ]
     legend = [{"label": words(f"classes.{name}"), "colour": colour} for name, colour in CLASS_COLOURS.items()]
     selection = words("record.some_pictures", shown=count, images=len(images)) if count < len(images) else ""
     return {"picture_columns": columns, "pictures": pictures, "legend": legend, "picture_selection": selection}
 
 
-def _picture(sample: MeasuredSample, image: MeasuredImage, path: Path, max_side: int) -> dict[str, Any]:
-    picture = draw_outlines(image.micrograph(), image.particles, sample.as_counted(image).excluded_regions, max_side)
+def _picture(
+    sample: MeasuredSample, image: MeasuredImage, micrograph: Micrograph, path: Path, max_side: int
+) -> dict[str, Any]:
+    picture = draw_outlines(micrograph, image.particles, sample.as_counted(image).excluded_regions, max_side)
     # Without full-resolution colour, JPEG washes out lines of one pixel.
     Image.fromarray(picture).save(path, quality=72, subsampling=0)
     width_nm, height_nm = image.width * image.scale.x_nm, image.height * image.scale.y_nm
