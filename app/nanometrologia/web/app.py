@@ -51,7 +51,6 @@ def create_app(lab: Lab) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
         telemetry={
             "tracing": False,
@@ -63,10 +62,11 @@ def create_app(lab: Lab) -> FastAPI:
     )
     app.state.lab, app.state.exporter, app.state.headlines = lab, Exporter(lab), Refresher(lab)
     app.state.metrics = monitoring.Metrics(lab)
+    app.mount(static_path(), static_files)
     measuring = (uploads, samples, images, pictures, editing, results, files, methods)
     for module in (*measuring, packs, tunings, approvals, audit, account, users, about, pages, monitoring):
-        app.include_router(module.router)
-    app.mount(static_path(), static_files())
+        # `include_router` would build each route again at the first request, and hold up the others meanwhile.
+        app.router.routes += module.router.routes
     install_handlers(app)
     app.add_middleware(Guard, lab=lab)
     app.add_middleware(monitoring.Observer, metrics=app.state.metrics)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Query, Response
+from fastapi import BackgroundTasks, Query, Request, Response
 from pydantic import Field, create_model
 
 from nanometrologia import exports, metrology
@@ -52,8 +52,9 @@ def get_headline(db: Database, sample: SampleRow) -> SampleHeadline:
 
 
 @router.get("/samples/{sample_id}/summary.json")
-def get_summary(db: Database, sample: SampleRow) -> SampleSummary:
+def get_summary(request: Request, afterwards: BackgroundTasks, db: Database, sample: SampleRow) -> SampleSummary:
     """Every statistic with its budget, the tally, the verdicts and the provenance, for the images that are ready."""
+    afterwards.add_task(request.app.state.exporter.warm_up)  # whoever reads this may want the report next
     return exports.summary(results.measured_sample(db, sample, with_outlines=False))
 
 

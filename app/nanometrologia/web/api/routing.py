@@ -68,7 +68,12 @@ def api_router(subject: str, role: Role | None = None) -> APIRouter:
     route_class = type("Route", (Route,), {"usual_role": role})
     documented_token = Depends(HTTPBearer(auto_error=False))  # the guard has already checked it
     return APIRouter(
-        prefix=API, tags=[subject], route_class=route_class, responses=dict(DOCUMENTED), dependencies=[documented_token]
+        prefix=API,
+        tags=[subject],
+        route_class=route_class,
+        responses=dict(DOCUMENTED),
+        dependencies=[documented_token],
+        generate_unique_id_function=lambda route: route.name,
     )
 
 

@@ -95,11 +95,8 @@ def create_sample(db: Database, user: CurrentUser, fields: samples.NewSample) ->
 
 
 @router.get("/samples/{sample_id}")
-def get_sample(request: Request, db: Database, sample: SampleRow) -> SampleOut:
-    state = SampleOut.of(db, sample)
-    if state.status == "done" and state.image_counts.done:  # whoever sees this may want the report next
-        request.app.state.exporter.warm_up()
-    return state
+def get_sample(db: Database, sample: SampleRow) -> SampleOut:
+    return SampleOut.of(db, sample)
 
 
 @router.patch("/samples/{sample_id}")
