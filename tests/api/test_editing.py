@@ -145,6 +145,14 @@ def test_the_result_follows_an_edit_and_says_how_far_edits_moved_it(bench):
     assert [(entry["kind"], entry["undone"]) for entry in log] == [("undo", False), ("delete", True), ("delete", False)]
 
 
+def test_an_images_rows_are_the_samples_even_when_it_repeats_another(bench):
+    sample, first = bench.outlined()
+    _, copy = bench.outlined(sample, "b.tif", seed=1)
+    bench.edit(first, "confirm", particle_ids=[1])  # the most reviewed copy counts
+    statuses = [{row["status"] for row in bench.particles(image).values()} for image in (first, copy)]
+    assert statuses == [{"counted"}, {"repeated_image"}]
+
+
 def test_of_two_people_on_one_particle_the_second_is_told(app, bench, image):
     other, seen = Bench(app), bench.get(f"/images/{image}/outlines")["revision"]
     bench.edit(image, "set_class", particle_ids=[1], particle_class="masked", base_revision=seen)

@@ -1,10 +1,11 @@
-"""A backup of either database, restored to either."""
+"""A backup of either database, restored to the other. Both write the same format, so that covers every way."""
 
 import zipfile
 
 import pytest
 from fastapi.testclient import TestClient
 from tests.api.bench import Bench, application, noise, other_pack, square, tiff
+from tests.postgres import IS_INSTALLED
 from tests.served import environment
 from typer.testing import CliRunner
 
@@ -41,10 +42,10 @@ def command(settings, *arguments):
     assert result.exit_code == 0, result.output
 
 
-@pytest.mark.parametrize("target", ["sqlite", "postgresql"])
-def test_a_restore_gives_the_same_installation(source, target, tmp_path, request):
+def test_a_restore_gives_the_same_installation(source, tmp_path, request):
     command(dict(source.lab.settings), "backup", backup := tmp_path / "backup.zip")
-    url = request.getfixturevalue("postgres").new_database() if target == "postgresql" else None
+    to_postgres = IS_INSTALLED and not source.lab.settings.database_url
+    url = request.getfixturevalue("postgres").new_database() if to_postgres else None
     command(place := {"data_dir": tmp_path / "restored", "database_url": url}, "restore", backup)
     with application(**place) as app:
         client = TestClient(app, source.http.base_url, headers=source.http.headers)

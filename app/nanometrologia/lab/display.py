@@ -6,7 +6,7 @@ import cv2
 import imagecodecs
 import numpy as np
 
-from nanometrologia.exports import CLASS_COLOURS
+from nanometrologia.exports import CLASS_COLOURS, encode_png
 from nanometrologia.lab import images
 from nanometrologia.lab.cache import Cache
 from nanometrologia.lab.errors import NotFound
@@ -46,7 +46,7 @@ def tile_png(db: Db, image: Image, level: int, col: int, row: int) -> bytes:
     levels = _pyramid(db, image)
     if level >= len(levels) or not (part := levels[level][row * TILE_PX :, col * TILE_PX :][:TILE_PX, :TILE_PX]).size:
         raise NotFound(f"{image.name} has no such tile. Its levels run from 0 to {len(levels) - 1}.")
-    return _png(np.pad(part, [(0, TILE_PX - side) for side in part.shape]))
+    return encode_png(np.pad(part, [(0, TILE_PX - side) for side in part.shape]))
 
 
 def crop_png(db: Db, image: Image, particle: Particle) -> bytes:
@@ -62,8 +62,4 @@ def crop_png(db: Db, image: Image, particle: Particle) -> bytes:
     picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
     vertices = np.rint((particle.outline * zoom + shift - 0.5) * 16).astype(np.int32)
     cv2.polylines(picture, [vertices], True, CLASS_COLOURS[particle.particle_class], 1, cv2.LINE_AA, 4)
-    return _png(picture)
-
-
-def _png(pixels: np.ndarray) -> bytes:
-    return bytes(imagecodecs.png_encode(pixels, level=1))
+    return encode_png(picture)

@@ -75,7 +75,7 @@ def particle_rows(result: Result, indices: np.ndarray | None = None) -> list[dic
 
 
 def image_result(db: Db, image: Image, **changes: Any) -> Result:
-    """A particle's weight and uncertainties depend on its own image alone, so they are those of the sample."""
+    """Quick enough for the editor. Its weights are the sample's, unless the image repeats another."""
     measured = replace(measured_image(db, image), **changes)
     return evaluate([measured], samples.method_of(image.sample))
 
@@ -84,9 +84,8 @@ def image_rows(db: Db, image: Image) -> list[dict[str, Any]]:
     """The image's part of particles.csv, with the outlines."""
     if reason := results.why_left_out(image):
         raise NotReady(reason)
-    names = {other.id: name for name, other in results.select_images(db, image.sample_id).measured.items()}
-    particles = state_of(db, image).particles
-    rows = particle_rows(image_result(db, image, name=names.get(image.id, image.name)))
+    particles, result = state_of(db, image).particles, results.result_of(db, image.sample)
+    rows = particle_rows(result, matching_rows(result, ParticleQuery(image_id=image.id)))
     return [row | {"outline": particles[row["id"]].outline.tolist()} for row in rows]
 
 

@@ -111,7 +111,7 @@ def _shown(db: Db, image: Image, state: State, particle_ids: list[int]) -> list[
         ShownParticle(
             id=row["id"],
             xy=_flat(state.particles[row["id"]].outline),
-            whole_xy=_whole(state.particles[row["id"]]),
+            whole_xy=None if row["whole_ecd_nm"] is None else _whole(state.particles[row["id"]]),
             particle_class=row["class"],
             score=row["score"],
             p_fully_imaged=row["p_fully_imaged"],
