@@ -7,12 +7,14 @@ from typing import Annotated
 
 import typer
 
+from nanometrologia.cli.loading import loading
 from nanometrologia.errors import NanoMetrologIAError
 
 
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip file to make.")]) -> None:
     """Save the database and every stored file as of one moment. The server can keep running."""
-    from nanometrologia.lab.backup import write_backup
+    with loading():
+        from nanometrologia.lab.backup import write_backup
 
     files = _run(write_backup, file, "Saving", "No backup was made")
     typer.echo(f"{file} holds the database and {files} file(s).")
@@ -20,7 +22,8 @@ def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="The zip fi
 
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Made by `backup`.")]) -> None:
     """Fill an empty installation from a backup, on either kind of database."""
-    from nanometrologia.lab.backup import restore_backup
+    with loading():
+        from nanometrologia.lab.backup import restore_backup
 
     files = _run(restore_backup, file, "Restoring", "Nothing was restored")
     typer.echo(f"Restored the database and {files} file(s).")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nanometrologia.cli.loading import loading
+
 if TYPE_CHECKING:
     from nanometrologia.micrograph import Micrograph
 
@@ -17,7 +19,8 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print a list with one object for each file.")] = False,
 ) -> None:
     """Show each file's pixel size, data bar and imaging conditions."""
-    from nanometrologia.micrograph import SIDE_SUFFIXES, UnreadableFile, is_side_file_of, read_micrographs
+    with loading():
+        from nanometrologia.micrograph import SIDE_SUFFIXES, UnreadableFile, is_side_file_of, read_micrographs
 
     records: list[dict[str, Any]] = []
     for path in files:

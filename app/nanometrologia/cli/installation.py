@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from nanometrologia.cli.loading import loading
 from nanometrologia.errors import NanoMetrologIAError
 
 if TYPE_CHECKING:
@@ -10,8 +11,9 @@ if TYPE_CHECKING:
 
 
 def session() -> "Db":
-    from nanometrologia.lab.installation import Lab
-    from nanometrologia.settings import read_settings
+    with loading():
+        from nanometrologia.lab.installation import Lab
+        from nanometrologia.settings import read_settings
 
     return Lab.open(read_settings()).session()
 

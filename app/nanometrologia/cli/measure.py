@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from nanometrologia.cli.loading import loading
+
 
 class Extra(StrEnum):
     xlsx = "xlsx"
@@ -57,9 +59,10 @@ def measure(
     also: Annotated[list[Extra] | None, typer.Option(help="One more kind of file. May be repeated.")] = None,
 ) -> None:
     """Measure images as one sample. Writes particles.csv, annotations.json, summary.json and report.pdf."""
-    from nanometrologia import measuring
-    from nanometrologia.cli.terminal import check_writable, consoles, print_summary, printable, progress_bar
-    from nanometrologia.exports import BadLogo, Laboratory
+    with loading():
+        from nanometrologia import measuring
+        from nanometrologia.cli.terminal import check_writable, consoles, print_summary, printable, progress_bar
+        from nanometrologia.exports import BadLogo, Laboratory
 
     terminal, errors = consoles()
     progress = progress_bar(errors)

@@ -1,9 +1,10 @@
 """`nanometrologia serve`."""
 
-import gc
 from typing import Annotated
 
 import typer
+
+from nanometrologia.cli.loading import loading
 
 
 def serve(
@@ -23,8 +24,8 @@ def serve(
     ] = None,
 ) -> None:
     """Run the web application and its REST API."""
-    gc.disable()  # collecting while the libraries load takes a sixth of the start; the server turns it on again
-    from nanometrologia.settings import read_settings
-    from nanometrologia.web.server import run
+    with loading():
+        from nanometrologia.settings import read_settings
+        from nanometrologia.web.server import run
 
     run(read_settings(), host, port, open_browser=browser, analyse=worker, with_link=link)

@@ -3,14 +3,12 @@
 import os
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from nanometrologia import exports
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.exports.ahead import ahead
 from nanometrologia.measuring.errors import RefusedFile
 from nanometrologia.micrograph import IMAGE_SUFFIXES, SIDE_SUFFIXES, Area, Micrograph, is_side_file_of, read_micrographs
 
@@ -52,14 +50,8 @@ class Intake:
             self.refuse(folder.name, f"The folder {folder} holds no {', '.join(IMAGE_SUFFIXES)} file.{hint}")
         return images
 
-    def pages(self, path: Path, name: str, read: Callable[[], list[Micrograph]]) -> list[Micrograph]:
-        """The file's pages under its name in the sample; none if it is refused."""
-        try:
-            micrographs = read()
-        except NanoMetrologIAError as error:
-            self.refuse(name, str(error).replace(path.name, name, 1))
-            return []
-        return [replace(page, name=name + page.name.removeprefix(path.name)) for page in micrographs]
+    def has(self, micrograph: Micrograph) -> bool:
+        return (micrograph.checksum, micrograph.page) in self._first_names
 
     def is_repeat(self, micrograph: Micrograph) -> bool:
         if first := self._first_names.get((micrograph.checksum, micrograph.page)):
@@ -78,9 +70,13 @@ class Intake:
         self.warn(readable(reason))
 
 
-def read_ahead(paths: Sequence[Path]) -> Iterator[Callable[[], list[Micrograph]]]:
-    """For each file, a function that gives its pages. The next file is decoded while the caller works on this one."""
-    return (read.result for read in ahead((partial(read_micrographs, path) for path in paths), threads=1))
+def read_pages(path: Path, name: str) -> list[Micrograph]:
+    """The file's pages under its name in the sample."""
+    try:
+        micrographs = read_micrographs(path)
+    except NanoMetrologIAError as error:
+        raise RefusedFile(str(error).replace(path.name, name, 1)) from None
+    return [replace(page, name=name + page.name.removeprefix(path.name)) for page in micrographs]
 
 
 class Shelf:

@@ -3,16 +3,18 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.exports import MeasuredImage, MeasuredSample
+from nanometrologia.exports.ahead import ahead
 from nanometrologia.measuring.errors import InvalidOption, NothingMeasured
-from nanometrologia.measuring.files import Intake, Shelf, distinct_names, read_ahead, readable
+from nanometrologia.measuring.files import Intake, Shelf, distinct_names, read_pages, readable
 from nanometrologia.measuring.measurement import Measurement
 from nanometrologia.measuring.options import AnyPath, check_choice, read_method
 from nanometrologia.measuring.scales import Preference, ScaleChoice
@@ -25,6 +27,11 @@ if TYPE_CHECKING:
     from nanometrologia.measuring.imports import Imports
 
 Uncertainty = Literal["full", "none"]
+
+_Analysed = tuple[MeasuredImage, SampleImage]
+"""An image as the files describe it and as the result counts it. Neither holds any pixels."""
+_Page = tuple[Micrograph, Callable[[], _Analysed]]
+_MOST_PIXELS_AHEAD = 4_000_000
 
 
 def measure(
@@ -86,11 +93,12 @@ def measure(
 
         imports = Imports(Path(outlines).expanduser(), files)
         files = imports.images
-    names = dict(zip(files, distinct_names(files), strict=True))
-    analysis = _Analysis(pack, scales, imports, uncertainty, accept_unlike, readable(analyst))
-    analysed: list[tuple[MeasuredImage, SampleImage]] = []
-    for path, read in zip(track(files), read_ahead(files), strict=False):
-        analysed += analysis.of_pages(path, intake.pages(path, names[path], read), intake)
+    names = distinct_names(files)
+    analysis = _Analysis(pack, scales, imports, uncertainty, accept_unlike, readable(analyst), intake)
+    started = ahead(partial(analysis.start, path, known_as) for path, known_as in zip(files, names, strict=True))
+    analysed: list[_Analysed] = []
+    for _, known_as, pages in zip(track(files), names, started, strict=False):
+        analysed += analysis.finish(known_as, pages.result)
     if not analysed:
         raise NothingMeasured("No image was measured.")
     images, counted = zip(*analysed, strict=True)
@@ -115,16 +123,35 @@ class _Analysis:
     uncertainty: Uncertainty
     accept_unlike: bool
     analyst: str
+    intake: Intake
     shelf: Shelf = field(default_factory=Shelf)
 
-    def of_pages(self, path: Path, pages: list[Micrograph], intake: Intake) -> list[tuple[MeasuredImage, SampleImage]]:
-        """Each as the files describe it and as the result counts it. Neither holds any pixels."""
-        images = []
-        for micrograph in pages:
+    def start(self, path: Path, name: str) -> list[_Page]:
+        """Read a file while others are analysed. Each page comes with the function that gives its analysis.
+
+        A small file is analysed here, since one image's geometry leaves a core free for another's networks. A large
+        one fills the cores by itself, and waits for its turn so that memory holds one analysis.
+        """
+        pages: list[_Page] = [(page, cache(partial(self._of_page, path, page))) for page in read_pages(path, name)]
+        if sum(page.pixels.size for page, _ in pages) <= _MOST_PIXELS_AHEAD and not self.imports:
+            for page, analyse in pages:
+                if not self.intake.has(page):
+                    with suppress(NanoMetrologIAError):  # `finish` meets it again, and tells it in the files' order
+                        analyse()
+        return pages
+
+    def finish(self, name: str, started: Callable[[], list[_Page]]) -> list[_Analysed]:
+        intake, images = self.intake, []
+        try:
+            pages = started()
+        except NanoMetrologIAError as error:
+            intake.refuse(name, str(error))
+            return []
+        for micrograph, analyse in pages:
             if intake.is_repeat(micrograph):
                 continue
             try:
-                image, counted = self._of_page(path, micrograph)
+                image, counted = analyse()
             except NanoMetrologIAError as error:
                 intake.refuse(micrograph.name, str(error))
                 continue
@@ -136,7 +163,7 @@ class _Analysis:
                 )
         return images
 
-    def _of_page(self, path: Path, micrograph: Micrograph) -> tuple[MeasuredImage, SampleImage]:
+    def _of_page(self, path: Path, micrograph: Micrograph) -> _Analysed:
         scale, imported_from, unlike = self.scales.of(micrograph), "", None
         if self.imports:
             imported_from, outlines = self.imports.of(micrograph)

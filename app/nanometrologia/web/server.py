@@ -1,6 +1,5 @@
 """Running the application with its worker until it is told to stop."""
 
-import gc
 import socket
 import tempfile
 import threading
@@ -47,8 +46,6 @@ def run(
             ws="none",
             timeout_graceful_shutdown=5,
         )
-        gc.freeze()  # or each full collection would walk every library's objects, in the middle of someone's edit
-        gc.enable()  # `serve` pauses it while the libraries load
         _welcome(lab, str(settings.public_url or _address(listener)).rstrip("/"), with_link, open_browser)
         uvicorn.Server(config).run([listener])
 

@@ -1,5 +1,6 @@
 """Gathers the report's content and has Typst lay it out. Users' text reaches the template as JSON, never as markup."""
 
+import io
 import shutil
 import tempfile
 from functools import partial
@@ -97,29 +98,26 @@ def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, An
     images, records = sample.images_by_name, Records(sample, words)
     count = min(len(images), _MOST_PICTURES)
     shown = [(place + 1, images[place]) for place in (step * len(images) // count for step in range(count))]
-    drawn = ahead(
-        partial(_picture, sample, image, image.micrograph(), folder / f"{number}.jpg", max_side=1800 // columns)
-        for number, image in shown
-    )
-    pictures = [
-        {
-            **picture.result(),
-            "caption": f"{number}. {image.name}",
-            "mark": (mark := records.mark(image))[:1].upper() + mark[1:],
-        }
-        for (number, image), picture in zip(shown, drawn, strict=True)
-    ]
+    drawn = ahead(partial(_jpeg, sample, image, image.micrograph(), 1800 // columns) for _, image in shown)
+    pictures = []
+    for (number, image), jpeg in zip(shown, drawn, strict=True):
+        (file := folder / f"{number}.jpg").write_bytes(jpeg.result())
+        mark = records.mark(image)
+        caption = {"caption": f"{number}. {image.name}", "mark": mark[:1].upper() + mark[1:]}
+        pictures.append({"file": file.name, **caption, **_scale_bar(image)})
     legend = [{"label": words(f"classes.{name}"), "colour": colour} for name, colour in CLASS_COLOURS.items()]
     selection = words("record.some_pictures", shown=count, images=len(images)) if count < len(images) else ""
     return {"picture_columns": columns, "pictures": pictures, "legend": legend, "picture_selection": selection}
 
 
-def _picture(
-    sample: MeasuredSample, image: MeasuredImage, micrograph: Micrograph, path: Path, max_side: int
-) -> dict[str, Any]:
+def _jpeg(sample: MeasuredSample, image: MeasuredImage, micrograph: Micrograph, max_side: int) -> bytes:
     picture = draw_outlines(micrograph, image.particles, sample.as_counted(image).excluded_regions, max_side)
     # Without full-resolution colour, JPEG washes out lines of one pixel.
-    Image.fromarray(picture).save(path, quality=72, subsampling=0)
+    Image.fromarray(picture).save(out := io.BytesIO(), "JPEG", quality=72, subsampling=0)
+    return out.getvalue()
+
+
+def _scale_bar(image: MeasuredImage) -> dict[str, Any]:
     width_nm, height_nm = image.width * image.scale.x_nm, image.height * image.scale.y_nm
     bar = ScaleBar.fitting(width_nm)
-    return {"file": path.name, "aspect": height_nm / width_nm, "bar": bar.length_nm / width_nm, "bar_label": bar.label}
+    return {"aspect": height_nm / width_nm, "bar": bar.length_nm / width_nm, "bar_label": bar.label}

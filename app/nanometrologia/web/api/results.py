@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import BackgroundTasks, Query, Request, Response
 from pydantic import Field, create_model
+from pydantic_core import to_json
 
 from nanometrologia import exports, metrology
 from nanometrologia.exports import SampleSummary
@@ -68,9 +69,10 @@ def list_particles(db: Database, sample: SampleRow, search: Annotated[ParticleSe
 
 
 @router.get("/images/{image_id}/particles", response_model=list[OutlinedParticle])
-def list_image_particles(db: Database, image: ImageRow) -> list[dict[str, Any]]:
+def list_image_particles(db: Database, image: ImageRow) -> Response:
     """The whole list: the fields of particles.csv, and each outline."""
-    return listing.image_rows(db, image)
+    # Checking each vertex against the model would take most of the time.
+    return Response(to_json(listing.image_rows(db, image), inf_nan_mode="null"), media_type="application/json")
 
 
 @router.get("/images/{image_id}/particles/{particle_id}")
