@@ -39,7 +39,7 @@ export function showProgress(review, item) {
     step("1. Queue", !auditing, enough ? 1 : reviewed, enough ? 1 : reviewed + left, enough ? badge("good", "Enough") : `${reviewed} done, about ${left} to go`),
     step("2. Audit", auditing, audit.checked, audit.items.length, outcomes[audit.outcome] ?? `${audit.checked} of ${audit.items.length}`),
   );
-  $("#review-message").textContent = $("#review-message").title = review.message.text;
+  $("#review-message").textContent = review.message.text;
   $("#review-message").hidden = !enough;
   $("#review").hidden = false;
   asked = item;

@@ -1,7 +1,7 @@
 """A result's numbers as tables of rounded text, for the report and the terminal."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nanometrologia.exports.report.words import UNKNOWN, Words
 from nanometrologia.metrology import TERMS, UNITS, Estimate, Measurand, Summary
@@ -148,7 +148,14 @@ class Results:
             *([f"− {words(f'statuses.{status}')}", str(count)] for status, count in counts.excluded.items() if count),
             [words("statuses.counted"), str(counts.counted)],
         ]
-        return self._table("tally", rows, strong=[0, len(rows) - 1], under_10_px=counts.under_10_px)
+        table = self._table("tally", rows, strong=[0, len(rows) - 1], under_10_px=counts.under_10_px)
+        if (equivalent := int(counts.counted_equivalent)) == counts.counted:
+            return table
+        is_whole = any(rule.chosen and rule.rule == "whole_outline" for rule in self._summary.counting_rules)
+        partly = words(
+            "tally.partly_whole" if is_whole else "tally.partly", counted=counts.counted, equivalent=equivalent
+        )
+        return replace(table, note=f"{partly} {table.note}")
 
     def fits(self) -> Table:
         words, fits = self._words, self._summary.fits
