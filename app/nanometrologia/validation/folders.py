@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.exports.names import stem
-from nanometrologia.measuring.files import Intake, distinct_names, read_ahead
+from nanometrologia.measuring.files import Intake, distinct_names, read_pages
 from nanometrologia.measuring.imports import Imports
 from nanometrologia.measuring.options import AnyPath
 from nanometrologia.micrograph import Micrograph
@@ -38,14 +38,14 @@ def read_labelled(folder: AnyPath, annotations: AnyPath | None = None) -> list[L
     else:
         imports = Imports(Path(annotations).expanduser() if annotations else _annotations_in(folder), files)
         label, files = partial(_from_imports, imports), imports.images
-    for path, name, read in zip(files, distinct_names(files), read_ahead(files), strict=True):
-        for micrograph in intake.pages(path, name, read):
-            if not intake.is_repeat(micrograph):
-                intake.accept(micrograph)
-                try:
+    for path, name in zip(files, distinct_names(files), strict=True):
+        try:
+            for micrograph in read_pages(path, name):
+                if not intake.is_repeat(micrograph):
+                    intake.accept(micrograph)
                     images.append(label(micrograph))
-                except NanoMetrologIAError as error:
-                    intake.refuse(micrograph.name, str(error))
+        except NanoMetrologIAError as error:
+            intake.refuse(name, str(error))
     if faults := list(dict.fromkeys(intake.refused)):
         more = [f"And {len(faults) - _FAULTS_SHOWN} more."] * (len(faults) > _FAULTS_SHOWN)
         raise NotLabelled("\n  ".join([f"Mend or remove these files of {folder}.", *faults[:_FAULTS_SHOWN], *more]))
