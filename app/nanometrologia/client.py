@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from nanometrologia.errors import NanoMetrologIAError
-from nanometrologia.micrograph import IMAGE_SUFFIXES, SIDE_SUFFIXES, is_side_file_of
+from nanometrologia.micrograph import IMAGE_SUFFIXES, SIDE_SUFFIXES, side_files_among
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath]
@@ -80,13 +80,14 @@ class Client:
 
         `pixel_size`, in nm or as text such as "0.5 µm", is for images that state none.
         """
-        images = []
+        images, chosen = [], _image_files(paths)
+        beside = (path for folder in {path.parent for path in chosen} for path in folder.iterdir())
+        sides = side_files_among(beside, chosen)
         with self._progress() as progress:
-            for path in progress.track(_image_files(paths), description="Uploading"):
+            for path in progress.track(chosen, description="Uploading"):
                 with ExitStack() as opened:
                     files = [
-                        ("files", (one.name, opened.enter_context(one.open("rb"))))
-                        for one in (path, *_side_files(path))
+                        ("files", (one.name, opened.enter_context(one.open("rb")))) for one in (path, *sides[path])
                     ]
                     data = {} if pixel_size is None else {"pixel_size": str(pixel_size)}
                     images += self.request("POST", f"/samples/{sample_id}/images", files=files, data=data)
@@ -191,8 +192,3 @@ def _image_files(paths: Paths) -> list[Path]:
     if not files:
         raise NanoMetrologIAError(f"No image was found. A folder must hold {', '.join(IMAGE_SUFFIXES)} files directly.")
     return files
-
-
-def _side_files(image: Path) -> list[Path]:
-    beside = (path for path in image.parent.iterdir() if path.suffix.lower() in SIDE_SUFFIXES)
-    return [path for path in beside if is_side_file_of(path.name, image.name)]

@@ -49,6 +49,12 @@ def test_the_report_holds_the_record(sample, english):
         assert squeezed(expected) in text
 
 
+def test_the_tally_says_what_the_counted_particles_amount_to(sample, english):
+    counts = sample.result.summary.counts
+    sentence = f"these {counts.counted} amount to {int(counts.counted_equivalent)} in full"
+    assert squeezed(sentence) in "".join(pages_of(english))
+
+
 def test_users_text_is_printed_as_it_is(english):
     text = "".join(pages_of(english))
     for name in (*HOSTILE_NAMES, "=2+2", "*cert* _7_", "李雷 @lab", "实验室 <lab> & Co"):

@@ -25,6 +25,12 @@ def test_a_refused_file_is_named_and_the_others_are_read(tmp_path):
     assert "b.tif is empty" in result.stderr
 
 
+def test_a_side_file_without_its_image_is_refused_and_not_passed_over(tmp_path):
+    (side := tmp_path / "a.txt").write_text(JEOL, encoding="utf-8")
+    result = inspect(side, "--json")
+    assert (result.exit_code, [record["file"] for record in json.loads(result.stdout)]) == (1, [str(side)])
+
+
 def test_a_file_with_no_scale_is_no_error(tmp_path):
     result = inspect(tiff(tmp_path / "a.tif", sample()))
     assert result.exit_code == 0

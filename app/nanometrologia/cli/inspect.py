@@ -20,12 +20,11 @@ def inspect(
 ) -> None:
     """Show each file's pixel size, data bar and imaging conditions."""
     with loading():
-        from nanometrologia.micrograph import SIDE_SUFFIXES, UnreadableFile, is_side_file_of, read_micrographs
+        from nanometrologia.micrograph import UnreadableFile, read_micrographs, split_side_files
 
     records: list[dict[str, Any]] = []
-    for path in files:
-        if path.suffix.lower() in SIDE_SUFFIXES and any(is_side_file_of(path.name, other.name) for other in files):
-            continue
+    images, strays = split_side_files(files)
+    for path in (*images, *strays):
         try:
             micrographs = read_micrographs(path)
         except UnreadableFile as error:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from nanometrologia.micrograph import folded
+
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _SUFFIX = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{1,3})?\Z")
@@ -24,11 +26,6 @@ def file_name(text: str) -> str:
 def stem(name: str) -> str:
     """A name without its suffix. Unlike `Path.stem` it keeps slashes and the page of "stack.tif (page 2)"."""
     return _SUFFIX.sub("", name, count=1)
-
-
-def folded(name: str) -> str:
-    """For comparing names: copying between systems changes their case and the form of their accents."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

@@ -18,7 +18,7 @@ def encode_png(*strips: np.ndarray) -> bytes:
     np.concatenate([strip.reshape(len(strip), -1) for strip in strips], out=rows[:, 1:])
     chunks = {
         b"IHDR": struct.pack(">IIBB3x", width, height, 8, _COLOUR_TYPES[strips[0].ndim]),
-        b"IDAT": imagecodecs.deflate_encode(rows, level=1),
+        b"IDAT": bytes(imagecodecs.deflate_encode(rows, level=1)),  # type: ignore[arg-type]
         b"IEND": b"",
     }
     parts = [_SIGNATURE]

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from nanometrologia import exports
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.measuring.errors import RefusedFile
-from nanometrologia.micrograph import IMAGE_SUFFIXES, SIDE_SUFFIXES, Area, Micrograph, is_side_file_of, read_micrographs
+from nanometrologia.micrograph import IMAGE_SUFFIXES, Area, Micrograph, read_micrographs, split_side_files
 
 
 @dataclass
@@ -26,15 +26,9 @@ class Intake:
         for path in paths:
             for file in self._images_in(path) if os.path.isdir(path) else [path]:  # noqa: PTH112 (it never raises)
                 found.setdefault(os.path.realpath(file), file)
-        # A shell's * brings the side files along. The readers find them beside their images.
-        sides = {path for path in found.values() if path.suffix.lower() in SIDE_SUFFIXES}
-        images = [path for path in found.values() if path not in sides]
-        namesakes = defaultdict(list)
-        for image in images:
-            namesakes[image.parent].append(image.name)
-        for side in sorted(sides):
-            if not any(is_side_file_of(side.name, name) for name in namesakes[side.parent]):
-                self.refuse(side.name, f"{side.name} is not an image, nor the side file of an image beside it.")
+        images, strays = split_side_files(found.values())
+        for side in sorted(strays):
+            self.refuse(side.name, f"{side.name} is not an image, nor the side file of an image beside it.")
         return images
 
     def _images_in(self, folder: Path) -> list[Path]:

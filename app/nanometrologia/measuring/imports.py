@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from nanometrologia.exports import IMPORT_SUFFIXES, MAX_IMPORT_BYTES, OutlineFile, OutlineImportError
-from nanometrologia.exports.names import file_name, folded, stem
+from nanometrologia.exports.names import file_name, stem
 from nanometrologia.measuring.errors import InvalidOption, RefusedFile
 from nanometrologia.measuring.files import readable
-from nanometrologia.micrograph import IMAGE_SUFFIXES, SIDE_SUFFIXES, Micrograph
+from nanometrologia.micrograph import IMAGE_SUFFIXES, SIDE_SUFFIXES, Micrograph, folded
 
 _ENDINGS = ("_cp_masks", "_cp_outlines", "_masks", "_mask", "_labels", "_rois", "_roiset")
 """What Cellpose, our own exports and people add to an image's name."""

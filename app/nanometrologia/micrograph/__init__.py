@@ -7,7 +7,13 @@ from nanometrologia.micrograph.limits import MAX_FILE_BYTES, MAX_PAGES, MAX_PIXE
 from nanometrologia.micrograph.model import INSTRUMENT_FIELDS, Area, Micrograph, Scale
 from nanometrologia.micrograph.pixels import display_pixels
 from nanometrologia.micrograph.reading import IMAGE_SUFFIXES, PageSize, check_header, read_micrographs
-from nanometrologia.micrograph.side_files import SIDE_SUFFIXES, is_side_file_of, side_file_names
+from nanometrologia.micrograph.side_files import (
+    SIDE_SUFFIXES,
+    folded,
+    is_side_file_of,
+    side_files_among,
+    split_side_files,
+)
 
 __all__ = [
     "IMAGE_SUFFIXES",
@@ -30,8 +36,10 @@ __all__ = [
     "check_header",
     "check_scale",
     "display_pixels",
+    "folded",
     "is_side_file_of",
     "parse_length_nm",
     "read_micrographs",
-    "side_file_names",
+    "side_files_among",
+    "split_side_files",
 ]

@@ -30,7 +30,7 @@ def _bright_lines(image: np.ndarray) -> list[Box]:
     length, thickness = max(20, width // 50) | 1, max(9, height // 25) | 1
     # Five columns of a line's length rule out nearly every row, at a fraction of the cost.
     columns = np.hstack([image[:, :: length // 5], image[:, -1:]])
-    rows = _line_centres(columns, 5, thickness).any(axis=1)
+    rows = _line_centres(columns, 5, thickness).max(axis=1) > 0
     if not rows.any():
         return []
     near = np.convolve(rows, np.ones(2 * thickness - 1))[thickness - 1 :][:height] > 0

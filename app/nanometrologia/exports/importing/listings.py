@@ -12,7 +12,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from nanometrologia.exports.importing.shapes import Outlines, Refusal, largest
-from nanometrologia.exports.names import folded, stem
+from nanometrologia.exports.names import stem
+from nanometrologia.micrograph import folded
 
 
 @dataclass(frozen=True, eq=False)
