@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -160,8 +161,10 @@ def main() -> None:
         installation.new_sample("Small", [("small.tif", tiff(noise(0)))])
         publish(installation.lab, options.images + 1, measured_image("small", 100).particles)
         api.get("/samples/2/archive.zip").raise_for_status()  # starts the process that writes the files
+        field = measured_image("field", options.particles, SHAPE).particles
         for number in range(1, options.images + 1):
-            publish(installation.lab, number, measured_image(f"field {number}", options.particles, SHAPE).particles)
+            shrink = 1 - 0.1 * number / options.images  # exact copies would count once
+            publish(installation.lab, number, [replace(one, outline=shrink * one.outline) for one in field])
 
         def cost(request: Callable[[], httpx.Response]) -> str:
             before, timed, others = cpu_s(server), pool.submit(seconds, request), [0.0]

@@ -7,7 +7,7 @@ from .names import file_name, stem, unique_names
 from .overlay import CLASS_COLOURS, overlay_png
 from .png import encode_png
 from .report.letterhead import BadLogo, Laboratory
-from .report.pdf import report_pdf
+from .report.pdf import report_pdf, report_pdfs
 from .report.words import Language
 from .sample import Approval, EditSummary, MeasuredImage, MeasuredSample, SampleSummary, summary, summary_json
 from .workbook import workbook_xlsx
@@ -36,6 +36,7 @@ __all__ = [
     "particles_csv",
     "read_outlines",
     "report_pdf",
+    "report_pdfs",
     "roi_zip",
     "stem",
     "summary",

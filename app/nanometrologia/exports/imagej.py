@@ -11,7 +11,7 @@ import tifffile
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.exports.overlay import CLASS_COLOURS
 from nanometrologia.exports.rings import Rings, places_within
-from nanometrologia.metrology import classes_of
+from nanometrologia.metrology import chances_fully_imaged, classes_of
 from nanometrologia.micrograph import Scale
 from nanometrologia.particles import CLASSES, Particle
 
@@ -20,6 +20,7 @@ _HEADER = struct.Struct(">4s h 2x 8s H i 12x 6x 4B 4x 2x h 8x i")  # type 0, a p
 _SECOND_HEADER = struct.Struct(">16x i i 6x B 33x")
 _VERSION = 229
 _OPTIONS = 8 | 32 | 128  # labels, their backgrounds, and sub-pixel vertices
+_BLOCK_PX = 200_000
 
 
 class TooManyLabels(NanoMetrologIAError):
@@ -60,13 +61,17 @@ def label_tiff(particles: Sequence[Particle], shape: tuple[int, int], scale: Sca
     """
     if (highest := max((particle.id for particle in particles), default=0)) > np.iinfo(np.uint16).max:
         raise TooManyLabels(f"Particle {highest} is past the 65,535 of a 16-bit label image. Export ROIs or COCO.")
-    lowest_first = sorted(particles, key=lambda particle: (particle.p_fully_imaged, particle.score))
+    order = np.lexsort((np.array([particle.score for particle in particles]), chances_fully_imaged(particles)))
+    lowest_first = [particles[place] for place in order]
     owners, starts, stops = _spans(Rings([particle.outline for particle in lowest_first]), shape)
-    ids = np.array([particle.id for particle in lowest_first], int)[owners]
+    ids, lengths = np.array([particle.id for particle in lowest_first], np.uint16)[owners], stops - starts
     labels = np.zeros(shape, np.uint16)
-    flat = labels.reshape(-1)
-    for label, start, stop in zip(ids.tolist(), starts.tolist(), stops.tolist(), strict=True):
-        flat[start:stop] = label
+    block = max(1, _BLOCK_PX // lengths.max(initial=1))
+    for first in range(0, len(ids), block):
+        runs = slice(first, first + block)
+        # Of several values for one pixel, NumPy keeps the last.
+        places = starts[runs].repeat(lengths[runs]) + places_within(lengths[runs])
+        labels.reshape(-1)[places] = ids[runs].repeat(lengths[runs])
     out = io.BytesIO()
     tifffile.imwrite(
         out,

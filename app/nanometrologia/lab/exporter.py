@@ -1,5 +1,6 @@
 """Large files are written in other processes: in a thread, they would hold the interpreter against every request."""
 
+import gc
 import shutil
 import threading
 from collections.abc import Callable
@@ -74,7 +75,12 @@ def laboratory_of(settings: Settings) -> "exports.Laboratory":
 
 
 def _new_pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(_AT_ONCE, SPAWN, die_with_parent)
+    return ProcessPoolExecutor(_AT_ONCE, SPAWN, _start_process)
+
+
+def _start_process() -> None:
+    die_with_parent()
+    gc.set_threshold(50_000)  # a sample is a million objects with no cycle, which it would walk again and again
 
 
 _lab_of = cache(Lab)
@@ -95,8 +101,7 @@ def _write_approved(settings: Settings, folder: Path, sample_id: int, approval: 
         (folder / "summary.json").write_bytes(exports.summary_json(measured))
         (folder / "particles.csv").write_bytes(exports.particles_csv(measured))
         (folder / "annotations.json").write_bytes(exports.annotations_json(measured))
-        for language in get_args(Language):
-            report = exports.report_pdf(measured, language=language, laboratory=laboratory)
+        for language, report in exports.report_pdfs(measured, get_args(Language), laboratory).items():
             (folder / frozen_report(language)).write_bytes(report)
 
 

@@ -23,7 +23,13 @@ from nanometrologia.metrology.summary import (
     Summary,
     Verdict,
 )
-from nanometrologia.metrology.table import ParticleTable, classes_of, measure_particles, whole_outline
+from nanometrologia.metrology.table import (
+    ParticleTable,
+    chances_fully_imaged,
+    classes_of,
+    measure_particles,
+    whole_outline,
+)
 
 __all__ = [
     "CHART_NAMES",
@@ -57,6 +63,7 @@ __all__ = [
     "Validation",
     "Verdict",
     "Weighting",
+    "chances_fully_imaged",
     "classes_of",
     "compare",
     "evaluate",

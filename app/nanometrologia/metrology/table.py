@@ -102,6 +102,11 @@ def classes_of(particles: Sequence[Particle]) -> list[ParticleClass]:
     return [CLASSES[index] for index in _classes(particles)["classes"].tolist()]
 
 
+def chances_fully_imaged(particles: Sequence[Particle]) -> np.ndarray:
+    """Each one's `p_fully_imaged`, likewise."""
+    return _classes(particles)["p_fully_imaged"]
+
+
 def whole_outline(particle: Particle) -> np.ndarray | None:
     """Of a partly hidden particle, once the uncertainty pass has inferred it."""
     evidence = particle.evidence

@@ -3,6 +3,7 @@
 import io
 import shutil
 import tempfile
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,21 +30,31 @@ _MOST_PICTURES = 60  # Typst holds each one decoded, so memory would otherwise g
 
 def report_pdf(sample: MeasuredSample, *, language: Language = "en", laboratory: Laboratory | None = None) -> bytes:
     """Every page says "draft" unless the sample has an approval."""
-    words, laboratory = Words(language), laboratory or Laboratory()
+    return report_pdfs(sample, [language], laboratory)[language]
+
+
+def report_pdfs(
+    sample: MeasuredSample, languages: Iterable[Language], laboratory: Laboratory | None = None
+) -> dict[Language, bytes]:
+    """The pictures take most of the time, and are drawn once for all the languages."""
+    laboratory, reports = laboratory or Laboratory(), {}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         if laboratory.logo:
             shutil.copyfile(laboratory.logo, folder / "logo")
-        content = {
-            **_content(sample, words),
-            **_gallery(sample, words, folder),
-            "laboratory": laboratory.name,
-            "has_logo": laboratory.logo is not None,
-        }
-        (folder / "content.json").write_bytes(to_json(content))
         for template in Path(__file__).parent.glob("*.typ"):
             shutil.copyfile(template, folder / template.name)
-        return typeset(folder / "report.typ", sample.created_at)
+        pictured = _draw_pictures(sample, folder)
+        for words in map(Words, languages):
+            content = {
+                **_content(sample, words),
+                **_gallery(sample, words, pictured),
+                "laboratory": laboratory.name,
+                "has_logo": laboratory.logo is not None,
+            }
+            (folder / "content.json").write_bytes(to_json(content))
+            reports[words.language] = typeset(folder / "report.typ", sample.created_at)
+    return reports
 
 
 def _content(sample: MeasuredSample, words: Words) -> dict[str, Any]:
@@ -93,21 +104,38 @@ def _content(sample: MeasuredSample, words: Words) -> dict[str, Any]:
     }
 
 
-def _gallery(sample: MeasuredSample, words: Words, folder: Path) -> dict[str, Any]:
-    columns = 1 if len(sample.images) <= _FULL_WIDTH_UP_TO else 2
-    images, records = sample.images_by_name, Records(sample, words)
+def _columns(sample: MeasuredSample) -> int:
+    return 1 if len(sample.images) <= _FULL_WIDTH_UP_TO else 2
+
+
+def _draw_pictures(sample: MeasuredSample, folder: Path) -> dict[int, MeasuredImage]:
+    """The images that are shown, by their number in the report, which names their files."""
+    images, max_side = sample.images_by_name, 1800 // _columns(sample)
     count = min(len(images), _MOST_PICTURES)
-    shown = [(place + 1, images[place]) for place in (step * len(images) // count for step in range(count))]
-    drawn = ahead(partial(_jpeg, sample, image, image.micrograph(), 1800 // columns) for _, image in shown)
-    pictures = []
-    for (number, image), jpeg in zip(shown, drawn, strict=True):
-        (file := folder / f"{number}.jpg").write_bytes(jpeg.result())
-        mark = records.mark(image)
-        caption = {"caption": f"{number}. {image.name}", "mark": mark[:1].upper() + mark[1:]}
-        pictures.append({"file": file.name, **caption, **_scale_bar(image)})
-    legend = [{"label": words(f"classes.{name}"), "colour": colour} for name, colour in CLASS_COLOURS.items()]
-    selection = words("record.some_pictures", shown=count, images=len(images)) if count < len(images) else ""
-    return {"picture_columns": columns, "pictures": pictures, "legend": legend, "picture_selection": selection}
+    shown = {place + 1: images[place] for place in (step * len(images) // count for step in range(count))}
+    drawn = ahead(partial(_jpeg, sample, image, image.micrograph(), max_side) for image in shown.values())
+    for number, jpeg in zip(shown, drawn, strict=True):
+        (folder / f"{number}.jpg").write_bytes(jpeg.result())
+    return shown
+
+
+def _gallery(sample: MeasuredSample, words: Words, shown: dict[int, MeasuredImage]) -> dict[str, Any]:
+    records, count, total = Records(sample, words), len(shown), len(sample.images)
+    pictures = [
+        {
+            "file": f"{number}.jpg",
+            "caption": f"{number}. {image.name}",
+            "mark": (mark := records.mark(image))[:1].upper() + mark[1:],
+            **_scale_bar(image),
+        }
+        for number, image in shown.items()
+    ]
+    return {
+        "picture_columns": _columns(sample),
+        "pictures": pictures,
+        "legend": [{"label": words(f"classes.{name}"), "colour": colour} for name, colour in CLASS_COLOURS.items()],
+        "picture_selection": words("record.some_pictures", shown=count, images=total) if count < total else "",
+    }
 
 
 def _jpeg(sample: MeasuredSample, image: MeasuredImage, micrograph: Micrograph, max_side: int) -> bytes:

@@ -76,5 +76,6 @@ def _image_record(db: Db, archive: zipfile.ZipFile, image: Image, folder: str, o
 
 
 def _add(archive: zipfile.ZipFile, member: str, data: bytes) -> str:
-    archive.writestr(member, data)
+    # Deflating the particles would take most of the time, to save a third of their size.
+    archive.writestr(member, data, zipfile.ZIP_STORED)
     return member
