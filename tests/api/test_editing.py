@@ -151,6 +151,9 @@ def test_an_images_rows_are_the_samples_even_when_it_repeats_another(bench):
     bench.edit(first, "confirm", particle_ids=[1])  # the most reviewed copy counts
     statuses = [{row["status"] for row in bench.particles(image).values()} for image in (first, copy)]
     assert statuses == [{"counted"}, {"repeated_image"}]
+    for image in (first, copy):
+        shown, row = bench.get(f"/images/{image}/particles/2"), bench.particles(image)[2]
+        assert (shown["status"], shown["weight"]) == (row["status"], row["weight"])
 
 
 def test_of_two_people_on_one_particle_the_second_is_told(app, bench, image):

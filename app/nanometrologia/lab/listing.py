@@ -115,6 +115,8 @@ def details(db: Db, image: Image, particle_id: int, measurand: Measurand) -> Par
     state = state_of(db, image)
     particle, original, result = state.particle(particle_id), state.model.get(particle_id), image_result(db, image)
     (row,) = result.particle_rows(np.flatnonzero(result.particle_columns["id"] == particle_id))
+    if not results.why_left_out(image) and results.result_of(db, image.sample).is_repeat(image.id):
+        row |= {"status": "repeated_image", "weight": 0.0}
     whole = whole_outline(particle)
     return ParticleDetails(
         id=particle_id,

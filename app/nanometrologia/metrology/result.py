@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from math import isnan
 from typing import Any
 
@@ -133,6 +134,11 @@ class Result:
         """The key of each row's image."""
         census = self._census
         return census.each(np.array([image.handle for image in census.images], object))[listing.listed_rows(census)]
+
+    def is_repeat(self, key: object) -> bool:
+        """Whether the image with this key is a copy of another that counts in its place."""
+        census = self._census
+        return any(image.handle == key for image in compress(census.images, census.repeated))
 
     def particle_rows(self, indices: np.ndarray | Sequence[int] | None = None) -> list[dict[str, Any]]:
         """All the rows of `particle_columns`, or the given ones, with "image_key" added. Unknown is None."""
