@@ -17,8 +17,8 @@ from nanometrologia.pipeline import find_particles, load_pack
 from nanometrologia.pipeline.classify import frame
 from nanometrologia.pipeline.runtime import Network
 from nanometrologia.pipeline.second_pass import LARGEST_LOG_CHANGE, examine
-from nanometrologia.pipeline.segment import outline_of, probability_maps
-from nanometrologia.pipeline.view import Crop, view_of
+from nanometrologia.pipeline.segment import outlines_of, probability_maps
+from nanometrologia.pipeline.view import Crop, hints_of, view_of
 from nanometrologia.propagation import Propagated, propagate_curves, wgmprop
 
 IMAGES = 6
@@ -31,8 +31,8 @@ SHOWN = ("ecd_nm", "feret_min_nm")
 
 def log_changes(unet: Network, crop: Crop, greys: np.ndarray) -> np.ndarray:
     """(greys, measurands): the outline in each against the outline in the sharp crop."""
-    maps = [probability_maps(unet, grey[None], crop.hint[None])[0, 0] for grey in [crop.grey, *greys]]
-    outlines = [outline_of(visible) for visible in maps]
+    maps = [probability_maps(unet, grey[None], hints_of([crop]))[0, 0] for grey in [crop.grey, *greys]]
+    outlines = outlines_of(np.stack(maps))
     sizes = np.full((len(maps), len(MEASURANDS)), -np.inf)
     sizes[[o is not None for o in outlines]] = np.log(measure_outlines([o for o in outlines if o is not None]))
     return (sizes[1:] - sizes[0]).clip(-LARGEST_LOG_CHANGE, LARGEST_LOG_CHANGE)

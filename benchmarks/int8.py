@@ -22,12 +22,12 @@ from nanometrologia.resources import resource_dir
 from nanometrologia.training import export, networks
 
 
-def in_floating_point(name, build):
+def in_floating_point(name, build, exporter=export.export_int8, shape=(2, 2, 64, 64)):
     network = export.restore(build(), resource_dir("models") / f"{name}.onnx")
-    unquantised = patch.object(export, "_quantise", lambda model, _inputs, path: onnx.save(model, path))
+    unquantised = patch.object(export, "quantise", lambda model, _inputs, _exact, path: onnx.save(model, path))
     with tempfile.TemporaryDirectory() as folder, unquantised:
         path = Path(folder, "network.onnx")
-        export.export_int8(network, [np.zeros((2, 2, 64, 64), np.float32)], path)
+        exporter(network, [np.zeros(shape, np.float32)], path)
         return Network(path.read_bytes())
 
 
@@ -48,10 +48,13 @@ if __name__ == "__main__":
     shipped = load_pack()
     exact = replace(
         shipped,
+        detector=in_floating_point("detector", networks.detector, export.export_detector, (1, 176, 176)),
         unets=[in_floating_point("unet-0", networks.Segmenter)],
         classifiers=[in_floating_point(f"classifier-{member}", networks.Classifier) for member in range(CLASSIFIERS)],
     )
-    before, after = figures(images, exact), figures(images, shipped)
-    print("| Figure | Floating point | int8 | Change |\n|---|---|---|---|")
+    narrower = [replace(image, area=replace(image.area, right=image.area.right - 2)) for image in images]
+    before, after, chance = figures(images, exact), figures(images, shipped), figures(narrower, exact)
+    print("| Figure | Floating point | int8 | Change | Change by 2 px less of the frame |\n|---|---|---|---|---|")
     for name, value in before.items():
-        print(f"| {name} | {value:.5g} | {after[name]:.5g} | {100 * (after[name] / value - 1):+.2f} % |")
+        changes = " | ".join(f"{100 * (other[name] / value - 1):+.2f} %" for other in (after, chance))
+        print(f"| {name} | {value:.5g} | {after[name]:.5g} | {changes} |")

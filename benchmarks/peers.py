@@ -3,8 +3,8 @@
     python -m venv CELLPOSE && CELLPOSE/bin/pip install cellpose==3.1.1.2
     python -m benchmarks.peers DATA/bam-tio2/images --cellpose CELLPOSE/bin/python [--images 3] [--threads 2]
 
-Run it on a quiet machine. Our times include reading the file, finding its data bar and screening it; the peers are
-given the sample's pixels. Neither peer has trained weights: peer_cellpose.py and peer_stock.py say what is timed.
+Run it on a quiet machine. Every system is given the sample's pixels; reading and screening a file is timed apart. Ours
+is timed before and after Cellpose, since a machine's speed drifts. Neither peer has trained weights: peer_cellpose.py and peer_stock.py say what is timed.
 """
 
 import argparse
@@ -39,17 +39,19 @@ def clocks():
 
 
 def passes(path, pack, for_peers=None):
-    """The number of outlines, and the wall and CPU seconds until the end of each pass."""
-    start = clocks()
+    """The number of outlines, and the wall and CPU seconds of the first pass, of both, and of reading and screening."""
+    times = [clocks()]
     (micrograph,) = read_micrographs(path)
+    times.append(clocks())
     particles = find_particles(micrograph, pack)
+    times.append(clocks())
     unlikeness(micrograph, particles, pack)
-    first = clocks() - start
+    times.append(clocks())
     add_uncertainty(micrograph, particles, pack)
-    both = clocks() - start
+    reading, first, screening, second = np.diff([*times, clocks()], axis=0)
     if for_peers:
         save_for_peers(for_peers, micrograph, [p for p in particles if p.particle_class != "discard"])
-    return len(particles), *first, *both
+    return len(particles), *first, *(first + second), *(reading + screening)
 
 
 def save_for_peers(path, micrograph, particles):
@@ -75,11 +77,15 @@ def peer(python, script, files, threads):
 def compare(paths, pack, cellpose, folder):
     files = [folder / f"{number}.npz" for number in range(len(paths))]
     passes(paths[0], pack)
-    count, *ours = np.mean([passes(path, pack, file) for path, file in zip(paths, files, strict=True)], axis=0)
+    before = [passes(path, pack, file) for path, file in zip(paths, files, strict=True)]
     theirs = peer(cellpose, "peer_cellpose.py", files, pack.threads)
+    count, *means = np.mean(before + [passes(path, pack) for path in paths], axis=0)
+    first, both, around = np.reshape(means, (3, 2))
     rows = {
-        "Ours: outlines and classes": ours[:2],
-        "Ours: with the full uncertainty": ours[2:],
+        "Ours: outlines and classes": first,
+        "The same from the file, screening included": first + around,
+        "Ours: with the full uncertainty": both,
+        "That from the file, screening included": both + around,
         "Cellpose 3, untrained: masks alone": theirs["all"],
         f"Of which its network, in batches of {theirs['batch']}": theirs["network"],
         "Stock Faster R-CNN, UNet and VGG11, untrained": peer(sys.executable, "peer_stock.py", files, pack.threads)[
@@ -109,11 +115,12 @@ def waits(path, pack, folder):
     large = folder / "large.tif"
     settings = SceneSettings(2048, 1536, powder=Powder(median_diameter_px=46, coverage=0.45))
     write_tiff(simulate(np.random.default_rng(0), settings), large)
-    count, *warm = passes(large, pack)
+    count, *means = np.median([passes(large, pack) for _ in range(3)], axis=0)
+    first, both, around = np.reshape(means, (3, 2))
     measure = "measure", path, "--out", folder / "out"
     rows = {
-        f"Simulated 2048 × 1536 with {count} outlines, warm: outlines and classes": warm[:2],
-        "The same with the full uncertainty": warm[2:],
+        f"Simulated 2048 × 1536 with {count} outlines, from the file, median of 3": first + around,
+        "The same with the full uncertainty": both + around,
         "`--help`, median of 5": np.median([cost_of("--help")[:2] for _ in range(5)], axis=0),
         f"`measure {path.name}` from cold, report included": cost_of(*measure)[:2],
         "The same with `--uncertainty none`": cost_of(*measure, "--uncertainty", "none")[:2],

@@ -4,7 +4,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nanometrologia.outlines import rasterise, trace
+from nanometrologia.outlines import rasterise, trace, trace_each
 
 
 def disc_field(radius, x, y, side=48):
@@ -38,3 +38,10 @@ def test_a_field_below_the_level_has_no_outline():
 def test_a_rasterised_outline_keeps_its_area():
     outline = trace(disc_field(11.3, 23.2, 24.7))
     assert rasterise(outline, (48, 48)).sum() == pytest.approx(shapely.polygons(outline).area, rel=0.005)
+
+
+def test_fields_traced_together_do_not_touch_each_other():
+    fields = np.random.default_rng(0).normal(size=(6, 9, 7)) + np.array([0, 9, -9, 9, 9, -9])[:, None, None]
+    for field, outline in zip(fields, trace_each(fields, 0.2), strict=True):
+        assert np.array_equal(outline, trace(field, 0.2))
+    assert [outline is None for outline in trace_each(fields, 0.2)] == [False, False, True, False, False, True]

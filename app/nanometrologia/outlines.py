@@ -14,22 +14,34 @@ def trace(field: np.ndarray, level: float = 0.0) -> np.ndarray | None:
     Each vertex is where the field, interpolated between two neighbouring pixels, crosses the level. A region that
     reaches the array's edge is closed along that edge. Holes are ignored.
     """
-    above = field.astype(np.float32) - level
-    padded = cv2.copyMakeBorder(-np.abs(above), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-    padded[1:-1, 1:-1] = above
+    return trace_each(field[None], level)[0]
+
+
+def trace_each(fields: np.ndarray, level: float) -> list[np.ndarray | None]:
+    """`trace` for a stack of fields. They are laid one below the other and traced together."""
+    above = np.subtract(fields, level, dtype=np.float32)
+    padded = np.pad(above, ((0, 0), (1, 1), (1, 1)), mode="edge")
+    for border in (padded[:, :: padded.shape[1] - 1], padded[:, :, :: padded.shape[2] - 1]):
+        border[:] = -np.abs(border)
+    height, padded = padded.shape[1], padded.reshape(-1, padded.shape[2])
     # At twice the resolution a border following visits the middle of every crack between inside and outside.
     doubled = np.zeros((2 * len(padded) - 1, 2 * padded.shape[1] - 1), np.uint8)
     doubled[::2, ::2] = padded > 0
     doubled = cv2.filter2D(doubled, -1, _BETWEEN_PIXELS, borderType=cv2.BORDER_CONSTANT)
-    rings, _ = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    if not rings:
-        return None
-    cracks = max(rings, key=cv2.contourArea)[:, 0]
+    rivals: dict[int, list[np.ndarray]] = {}
+    for ring in cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        rivals.setdefault(int(ring[0, 0, 1]) // (2 * height), []).append(ring)
+    if not rivals:
+        return [None] * len(fields)
+    rings = [max(some, key=cv2.contourArea) if len(some) > 1 else some[0] for _, some in sorted(rivals.items())]
+    cracks = np.concatenate(rings)[:, 0]
     cracks = cracks[(cracks[:, 0] + cracks[:, 1]) % 2 == 1]
     first, second = cracks // 2, (cracks + 1) // 2
     before, after = padded[first[:, 1], first[:, 0]], padded[second[:, 1], second[:, 0]]
-    share = (before / (before - after)).clip(0.01, 0.99)
-    return first + (second - first) * share[:, None].astype(np.float64) - 0.5
+    steps = (second - first) * (before / (before - after)).clip(0.01, 0.99)[:, None].astype(np.float64)
+    owners, first[:, 1] = np.divmod(first[:, 1], height)
+    outlines = np.split(first + steps - 0.5, np.searchsorted(owners, np.arange(1, len(fields))))
+    return [outline if len(outline) else None for outline in outlines]
 
 
 def simple_ring(outline: np.ndarray) -> np.ndarray:
@@ -61,4 +73,7 @@ def polygons(outlines: list[np.ndarray]) -> np.ndarray:
 
 def bounding_boxes(outlines: list[np.ndarray]) -> np.ndarray:
     """(outlines, 4): left, top, right and bottom."""
-    return np.array([(*outline.min(axis=0), *outline.max(axis=0)) for outline in outlines]).reshape(-1, 4)
+    if not len(outlines):
+        return np.empty((0, 4))
+    vertices, starts = np.concatenate(outlines), np.cumsum([0, *map(len, outlines[:-1])])
+    return np.hstack([np.minimum.reduceat(vertices, starts), np.maximum.reduceat(vertices, starts)])

@@ -1,6 +1,7 @@
 """What is known of one particle. Everything is in pixels or is a ratio, so a new scale needs no network."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
@@ -79,7 +80,7 @@ class Particle:
     p_silica: float = 0.0
     """The probability that it is one of a matrix of small silica spheres, and not TiO2."""
 
-    @property
+    @cached_property
     def probabilities(self) -> np.ndarray:
         if self.assigned_class is not None:
             return np.eye(len(CLASSES))[CLASSES.index(self.assigned_class)]

@@ -11,7 +11,7 @@ from nanometrologia.metrology import measure_outlines
 from nanometrologia.micrograph import Area, read_micrographs
 from nanometrologia.outlines import polygons
 from nanometrologia.particles import FULLY_IMAGED
-from nanometrologia.pipeline import classify_outlines, detect, find_particles, outline_at
+from nanometrologia.pipeline import classify_outlines, detect, find_particles, outline_at, tiles
 from nanometrologia.pipeline.duplicates import distinct, trimmed
 from nanometrologia.simulation import Powder, SceneSettings, Substrate, simulate
 from nanometrologia.simulation.matching import best_matches
@@ -91,7 +91,7 @@ def test_the_numbers_do_not_depend_on_the_run_or_the_threads(scene, pack, partic
 
 
 def test_tiles_leave_no_seam(scene, pack, particles, monkeypatch):
-    monkeypatch.setattr(detect, "TILE_PX", 224)
+    monkeypatch.setattr(tiles, "TILE_PX", 224)
     tiled = sound(find_particles(scene.micrograph, pack))
     _, ious = best_matches(sound(particles), tiled)
     assert len(tiled) == pytest.approx(len(ious), rel=0.05)

@@ -34,7 +34,8 @@ def inscribed_radii(rings: np.ndarray, lengths: np.ndarray, areas: np.ndarray) -
     finalists = _medial_points(starts, along, lengths, areas.astype(np.float32))
     clearance = np.abs(away_from_sides(finalists)).min(axis=2) * _inside(finalists, vertices, along)
     centres = finalists[rows, clearance.argmax(axis=1)]
-    # With the sides on the first axis, one product serves all the rings and their least is taken in long runs.
+    # With the sides on the first axis, their least is taken in long runs, and no product is large enough to wake
+    # BLAS's threads, whose busy waiting would take a core from the networks.
     planes, heights = (np.empty((*starts.T.shape, width), np.float32) for width in _STENCILS[0].shape)
     for stencil in _STENCILS:
         # The distance to a side is convex, so its tangent plane never overstates the room that a step finds.
@@ -43,7 +44,7 @@ def inscribed_radii(rings: np.ndarray, lengths: np.ndarray, areas: np.ndarray) -
         radii = distances.min(axis=1)
         slopes = away * (radii[:, None] / np.maximum(distances, 1e-12))
         planes.T[0], planes.T[1], planes.T[2] = slopes.real, slopes.imag, distances
-        np.matmul(planes.reshape(starts.size, -1), stencil, out=heights.reshape(starts.size, -1))
+        np.matmul(planes, stencil, out=heights)
         room = heights.min(axis=0)
         x, y, _ = stencil[:, room.argmax(axis=1)]
         centres = centres + (x + 1j * y) * radii

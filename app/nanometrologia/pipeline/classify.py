@@ -27,18 +27,14 @@ def frame(view: View, outlines: Sequence[np.ndarray]) -> tuple[list[Crop], np.nd
     return crops, np.stack([crop.mask(outline) for crop, outline in zip(crops, outlines, strict=True)])
 
 
-def _logits(classifiers: Sequence[Network], greys: np.ndarray, masks: np.ndarray) -> np.ndarray:
+def judge(classifiers: Sequence[Network], greys: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities of the classes, as (crops, classifiers, classes), and of silica, as (crops, classifiers)."""
     batch = network_input(greys, masks)
-    return np.stack([classifier(batch)[0] for classifier in classifiers], axis=1).astype(float)
-
-
-def class_probabilities(classifiers: Sequence[Network], greys: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """(crops, classifiers, classes)."""
-    return softmax(_logits(classifiers, greys, masks)[..., : len(CLASSES)], axis=-1)
+    logits = np.stack([classifier(batch)[0] for classifier in classifiers], axis=1).astype(float)
+    return softmax(logits[..., : len(CLASSES)], axis=-1), expit(logits[..., SILICA])
 
 
 def classify(view: View, classifiers: Sequence[Network], outlines: Sequence[np.ndarray]) -> list[Verdict]:
     crops, masks = frame(view, outlines)
-    logits = _logits(classifiers, np.stack([crop.grey for crop in crops]), masks)
-    silica = expit(logits[..., SILICA]).mean(axis=1).tolist()
-    return [Verdict(*row) for row in zip(softmax(logits[..., : len(CLASSES)], axis=-1), silica, strict=True)]
+    classes, silica = judge(classifiers, np.stack([crop.grey for crop in crops]), masks)
+    return [Verdict(*row) for row in zip(classes, silica.mean(axis=1).tolist(), strict=True)]

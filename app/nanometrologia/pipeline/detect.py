@@ -5,20 +5,18 @@ has a working size and a look at finer levels finds nothing smaller. How many sm
 size, so the last level is not tied to a halving: an enlarged copy is then seen at nearly the same scale.
 """
 
-import itertools
 import math
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from nanometrologia.pipeline.boxes import centres, merged, sides
 from nanometrologia.pipeline.runtime import Network, in_parallel
-from nanometrologia.pipeline.view import View, resize
+from nanometrologia.pipeline.tiles import GRID_PX, Span, Tile, dim_contrast, islands, tiles_of
+from nanometrologia.pipeline.view import View
 
 HALVINGS = (1 / 8, 1 / 4, 1 / 2, 1.0)
 MOST_ZOOM = 2.0
-TILE_PX = 1024
-OVERLAP_PX = 128
 PROBE_PX = 288
 LARGEST_SIDE_PX = 110
 HANDOVER_SIDE_PX = 76
@@ -32,15 +30,7 @@ USUAL_MEDIAN_OVER_SMALL = 1.65
 FINE_RATIO = 3
 LEAST_FINE_SHARE = 0.04
 CONFIDENT_SCORE = 0.8
-
-
-@dataclass(frozen=True)
-class _Span:
-    """One axis of a tile, in pixels of its level. It reports the boxes whose centre it owns."""
-
-    start: int
-    stop: int
-    owned: tuple[float, float] = (-math.inf, math.inf)
+LEAST_CONFIDENT = 3
 
 
 def detect(view: View, detector: Network, least_score: float, threads: int) -> np.ndarray:
@@ -48,27 +38,32 @@ def detect(view: View, detector: Network, least_score: float, threads: int) -> n
     height, width = view.pixels.shape
     zoom = next(level for level in HALVINGS if level == 1 or min(height, width) * level >= 32)
     boxes: list[np.ndarray] = []
+    found = np.empty((0, 5))
     while True:
-        tiles = list(itertools.product(_spans(math.ceil(width * zoom)), _spans(math.ceil(height * zoom))))
-        found = np.concatenate(in_parallel(partial(_detect_tile, view, detector, zoom), tiles, threads))
+        found = _level(view, detector, zoom, found, threads)
         finer = _next_zoom(view, detector, zoom, found, threads)
-        found = found[(found[:, 4] >= least_score) & (_sides(found) * zoom <= LARGEST_SIDE_PX)]
+        found = found[(found[:, 4] >= least_score) & (sides(found) * zoom <= LARGEST_SIDE_PX)]
         if finer <= zoom:
             return np.concatenate([*boxes, found])
-        boxes.append(found[_sides(found) * finer >= HANDOVER_SIDE_PX])
+        boxes.append(found[sides(found) * finer >= HANDOVER_SIDE_PX])
         zoom = finer
 
 
-def _sides(boxes: np.ndarray) -> np.ndarray:
-    return np.sqrt((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]))
+def _level(view: View, detector: Network, zoom: float, coarser: np.ndarray, threads: int) -> np.ndarray:
+    """Bare substrate is left out, but not on a reduced level, where a particle may be too small to stand out."""
+    tiles, confident = tiles_of(view, zoom), coarser[coarser[:, 4] >= CONFIDENT_SCORE]
+    if zoom > 1 / 2 and len(confident) >= LEAST_CONFIDENT:
+        occupied = partial(islands, view, coarser, dim_contrast(view, confident))
+        tiles = [island for parts in in_parallel(occupied, tiles, threads) for island in parts]
+    return _in_tiles(view, detector, sorted(tiles, key=lambda tile: -tile.area), threads)
 
 
 def _next_zoom(view: View, detector: Network, zoom: float, found: np.ndarray, threads: int) -> float:
     """No more than `zoom` when this level is fine enough."""
     confident = found[found[:, 4] >= CONFIDENT_SCORE]
-    if len(confident) < 3:
+    if len(confident) < LEAST_CONFIDENT:
         return min(2 * zoom, 1.0)
-    sides_px = _sides(confident) * zoom
+    sides_px = sides(confident) * zoom
     small_px, median_px = np.quantile(sides_px, [0.15, 0.5])
     if median_px < TRUSTED_SIDE_PX:
         return min(2 * zoom, MOST_ZOOM)
@@ -86,44 +81,31 @@ def _next_zoom(view: View, detector: Network, zoom: float, found: np.ndarray, th
 
 def _hides_finer_ones(view: View, detector: Network, zoom: float, seen: np.ndarray, threads: int) -> bool:
     """Missing a second, much finer population would hide a nanomaterial. Look for one at the smallest, faint boxes."""
-    smallest = seen[np.argsort(_sides(seen), kind="stable")[: 2 + len(seen) // 400]]
+    smallest = seen[np.argsort(sides(seen), kind="stable")[: 2 + len(seen) // 400]]
     for finer in (level for level in HALVINGS if level > 1.4 * zoom):
-        probes = [_probe(view, finer, box) for box in smallest]
-        found = np.concatenate(in_parallel(partial(_detect_tile, view, detector, finer), probes, threads))
-        unseen = _sides(found[found[:, 4] >= CONFIDENT_SCORE]) * zoom < UNSEEN_SIDE_PX
+        found = _in_tiles(view, detector, [_probe(view, finer, centre) for centre in centres(smallest)], threads)
+        unseen = sides(found[found[:, 4] >= CONFIDENT_SCORE]) * zoom < UNSEEN_SIDE_PX
         if unseen.sum() >= max(3, 0.1 * len(unseen)):
             return True
     return False
 
 
-def _probe(view: View, zoom: float, box: np.ndarray) -> tuple[_Span, _Span]:
-    def span(centre: float, length: int) -> _Span:
-        start = int(max(0, min(centre * zoom - PROBE_PX / 2, length * zoom - PROBE_PX)))
+def _probe(view: View, zoom: float, centre: np.ndarray) -> Tile:
+    def span(middle: float, length: int) -> Span:
+        start = int(max(0, min(middle * zoom - PROBE_PX / 2, length * zoom - PROBE_PX)))
         stop = min(start + PROBE_PX, math.ceil(length * zoom))
-        return _Span(start, stop, (start + 12, stop - 12))  # a particle cut by the probe's edge would look small
+        return Span(start, stop, (start + 12, stop - 12))  # a particle cut by the probe's edge would look small
 
-    return span((box[0] + box[2]) / 2, view.pixels.shape[1]), span((box[1] + box[3]) / 2, view.pixels.shape[0])
-
-
-def _spans(length: int) -> list[_Span]:
-    count = max(1, math.ceil((length - OVERLAP_PX) / (TILE_PX - OVERLAP_PX)))
-    reach = OVERLAP_PX // 2
-    seams = [0, *(reach + round((length - OVERLAP_PX) * i / count / 16) * 16 for i in range(1, count)), length]
-    # Neighbours both own a strip along their seam, or each could place a centre just on the other's side.
-    return [
-        _Span(max(0, low - reach), min(length, high + reach), (low - 3, high + 3))
-        for low, high in itertools.pairwise(seams)
-    ]
+    return Tile(zoom, span(centre[0], view.pixels.shape[1]), span(centre[1], view.pixels.shape[0]))
 
 
-def _detect_tile(view: View, detector: Network, zoom: float, tile: tuple[_Span, _Span]) -> np.ndarray:
-    across, down = tile
-    width, height = across.stop - across.start, down.stop - down.start
-    window = view.read(*(round(edge / zoom) for edge in (across.start, down.start, across.stop, down.stop)))
-    grey = np.pad(resize(window, width, height), ((0, -height % 16), (0, -width % 16)))
-    boxes, scores = detector(grey[None])
-    boxes = np.minimum(boxes, (width, height) * 2) + (across.start, down.start) * 2
-    x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
-    owned = (across.owned[0] <= x) & (x <= across.owned[1]) & (down.owned[0] <= y) & (y <= down.owned[1])
-    owned &= (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 2
-    return np.column_stack([boxes / zoom, scores])[owned]
+def _in_tiles(view: View, detector: Network, tiles: list[Tile], threads: int) -> np.ndarray:
+    return np.concatenate([np.empty((0, 5)), *in_parallel(partial(_in_tile, view, detector), tiles, threads)])
+
+
+def _in_tile(view: View, detector: Network, tile: Tile) -> np.ndarray:
+    grey = tile.grey(view)
+    height, width = grey.shape
+    boxes, scores = detector(np.pad(grey, ((0, -height % GRID_PX), (0, -width % GRID_PX)))[None])
+    boxes = np.column_stack([np.minimum(boxes, (width, height) * 2), scores])
+    return tile.owned(merged(boxes[(boxes[:, 2:4] - boxes[:, :2]).min(axis=1) >= 2]))

@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 
 from nanometrologia.outlines import polygons, simple_ring
+from nanometrologia.pipeline.boxes import shared_areas
 
 MOST_COVERED_SHARE = 0.45
 RIDER_AREA_RATIO = 1.6
@@ -37,9 +38,10 @@ def distinct(outlines: list[np.ndarray], merits: np.ndarray) -> np.ndarray:
 def trimmed(outlines: list[np.ndarray], merits: np.ndarray) -> dict[int, np.ndarray]:
     """By index, what is left of each outline that takes in a smaller particle at its edge."""
     shapes = polygons(outlines)
-    areas = shapely.area(shapes)
+    areas, boxes = shapely.area(shapes), shapely.bounds(shapes)
     small, large = shapely.STRtree(shapes).query(shapes)
     pairs = (areas[small] < areas[large]) & (merits[small] >= LEAST_TRIMMING_MERIT)
+    pairs &= shared_areas(boxes[small], boxes[large]) > MOST_COVERED_SHARE * areas[small]
     small, large = small[pairs], large[pairs]
     inside = shapely.area(shapely.intersection(shapes[small], shapes[large])) > MOST_COVERED_SHARE * areas[small]
     rests = {}

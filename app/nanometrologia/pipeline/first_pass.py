@@ -1,5 +1,6 @@
 """Outlines and classes: the detector, one UNet and up to five classifiers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,7 +22,7 @@ from nanometrologia.pipeline.silica import with_pooled_silica
 from nanometrologia.pipeline.view import View, view_of
 
 CLASSIFIERS = 5
-BATCH = 8
+BATCH = 12
 LEAST_SOUNDNESS = 0.25
 """An outline with a smaller chance of being a particle is dropped. Above it, a doubtful one is kept as `discard`."""
 LEAST_JOINT_BELIEF = 0.15
@@ -34,7 +35,7 @@ def find_particles(micrograph: Micrograph, pack: ModelPack) -> list[Particle]:
     """Every particle in the analysed area, numbered from the top down."""
     view = view_of(micrograph)
     found = detect(view, pack.detector, pack.settings.least_score, pack.threads)
-    particles = _in_boxes(view, pack, found[:, :4], found[:, 4])
+    particles = _in_boxes(view, pack, found)
     particles = [particle for particle in particles if _is_plausible(view, particle)]
     if not any(_merit(particle) >= CERTAIN_MERIT for particle in particles):
         return []  # faint detections are believed among particles, not on an empty substrate
@@ -74,7 +75,7 @@ def outline_at(
     # A rough box gives a rough outline, whose own box gives a better one.
     for _ in range(1 if box else 2):
         boxes = bounding_boxes([outline for outline in _segment(view, pack, boxes) if outline is not None])
-    candidates = _in_boxes(view, pack, boxes, np.ones(len(boxes)))
+    candidates = _in_boxes(view, pack, np.column_stack([boxes, np.ones(len(boxes))]))
     if box is None:
         candidates = [p for p in candidates if shapely.contains_xy(shapely.polygons(p.outline), *click)]
         candidates = [p for p in candidates if _soundness(p) > LEAST_SOUNDNESS]
@@ -97,8 +98,7 @@ def _side_by_side(view: View, pack: ModelPack, particles: list[Particle]) -> lis
     particles = list(compress(particles, keep))
     rests = trimmed([particle.outline for particle in particles], merits[keep])
     for index, verdict in zip(rests, _classify(view, pack, list(rests.values())), strict=True):
-        members = verdict.member_probabilities
-        particles[index] = replace(particles[index], outline=rests[index], member_probabilities=members)
+        particles[index] = replace(particles[index], outline=rests[index], **vars(verdict))
     return particles
 
 
@@ -110,14 +110,19 @@ def _soundness(particle: Particle) -> float:
     return 1 - particle.probabilities[CLASSES.index("discard")]
 
 
-def _in_boxes(view: View, pack: ModelPack, boxes: np.ndarray, scores: np.ndarray) -> list[Particle]:
-    outlines = _segment(view, pack, boxes)
-    seen = [(outline, score) for outline, score in zip(outlines, scores.tolist(), strict=True) if outline is not None]
-    verdicts = _classify(view, pack, [outline for outline, _ in seen])
-    return [
-        Particle(0, outline, round(score, 4), verdict.member_probabilities, p_silica=verdict.p_silica)
-        for (outline, score), verdict in zip(seen, verdicts, strict=True)
-    ]
+def _in_boxes(view: View, pack: ModelPack, boxes: np.ndarray) -> list[Particle]:
+    """`boxes` have their scores in a fifth column."""
+
+    def outlined(some: Sequence[np.ndarray]) -> list[Particle]:
+        outlines = segment(view, pack.unets[0], [box[:4] for box in some])
+        seen = [(outline, float(box[4])) for outline, box in zip(outlines, some, strict=True) if outline is not None]
+        verdicts = classify(view, pack.classifiers[:CLASSIFIERS], [outline for outline, _ in seen]) if seen else []
+        return [
+            Particle(0, outline, round(score, 4), verdict.member_probabilities, p_silica=verdict.p_silica)
+            for (outline, score), verdict in zip(seen, verdicts, strict=True)
+        ]
+
+    return in_batches(outlined, list(boxes), _batch(len(boxes)), pack.threads)
 
 
 def _segment(view: View, pack: ModelPack, boxes: np.ndarray) -> list[np.ndarray | None]:
@@ -132,4 +137,4 @@ def _classify(view: View, pack: ModelPack, outlines: list[np.ndarray]) -> list[V
 
 def _batch(count: int) -> int:
     """A click's few crops are shared between two threads."""
-    return BATCH if count > BATCH else BATCH // 2
+    return min(BATCH, math.ceil(count / 2) or 1)

@@ -63,12 +63,13 @@ class ModelPack:
 def load_pack(path: Path | None = None, threads: int | None = None) -> ModelPack:
     """The shipped pack unless `path` names another. `threads` defaults to one for each core, and at most 8."""
     folder = Path(path or resource_dir("models"))
+    threads = threads or min(os.cpu_count() or 1, MOST_THREADS)
 
-    def network(name: str) -> Network:
+    def network(name: str, sharing: int = 1) -> Network:
         model = (folder / name).read_bytes()
         if hashlib.sha256(model).hexdigest() != manifest.sha256.get(name):
             raise BadModelPack(f"{folder / name} does not match its checksum in {MANIFEST}. Copy the pack again.")
-        return Network(model)
+        return Network(model, sharing)
 
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
@@ -77,14 +78,14 @@ def load_pack(path: Path | None = None, threads: int | None = None) -> ModelPack
         return ModelPack(
             name=manifest.name,
             checksum=hashlib.sha256(stated.encode()).hexdigest(),
-            detector=network(manifest.detector),
+            detector=network(manifest.detector, threads),
             unets=[network(name) for name in manifest.unets],
             classifiers=[network(name) for name in manifest.classifiers],
             variance=network(manifest.variance),
-            screen=network(manifest.screen),
+            screen=network(manifest.screen, threads),
             settings=manifest.settings,
             validation=manifest.validation,
-            threads=threads or min(os.cpu_count() or 1, MOST_THREADS),
+            threads=threads,
         )
     except (OSError, ValidationError) as error:
         raise BadModelPack(f"{folder} is not a model pack: {error}") from error

@@ -22,17 +22,20 @@ def onnx_runtime() -> Any:
 
 
 class Network:
-    """One graph with one input. It is loaded when first run, and any number of threads may run it."""
+    """One graph with one input. It is loaded when first run, and any number of threads may run it.
 
-    def __init__(self, model: bytes) -> None:
-        self._model = model
+    `threads` share each run, which pays for one large input. The numbers do not depend on how many there are.
+    """
+
+    def __init__(self, model: bytes, threads: int = 1) -> None:
+        self._model, self._threads = model, threads
 
     @cached_property
     def _session(self) -> Any:
         onnxruntime = onnx_runtime()
         options = onnxruntime.SessionOptions()
-        # Threads share out tiles and crops instead, so the numbers do not depend on how many there are.
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = self._threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # no busy waiting between runs
         options.log_severity_level = 3
         wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
         providers = [name for name in wanted if name in onnxruntime.get_available_providers()]

@@ -10,13 +10,13 @@ from nanometrologia.metrology import measure_outlines
 from nanometrologia.micrograph.model import Micrograph
 from nanometrologia.outlines import simple_ring
 from nanometrologia.particles import BLUR_WIDTHS_PX, FULLY_IMAGED, MEASURANDS, Evidence, Particle
-from nanometrologia.pipeline.classify import class_probabilities, frame
+from nanometrologia.pipeline.classify import frame, judge
 from nanometrologia.pipeline.pack import ModelPack
 from nanometrologia.pipeline.runtime import Network, in_batches
-from nanometrologia.pipeline.segment import outline_of, probability_maps
-from nanometrologia.pipeline.view import View, view_of
+from nanometrologia.pipeline.segment import outlines_of, probability_maps
+from nanometrologia.pipeline.view import View, hints_of, view_of
 
-BATCH = 4
+BATCH = 8
 BLUR_CLASSIFIERS = 2
 LARGEST_LOG_CHANGE = 0.7
 """A particle that vanishes under blur, or for one member, counts as having shrunk by this much."""
@@ -54,7 +54,7 @@ def examine(
 ) -> list[Examination]:
     count, widths = len(outlines), len(BLUR_WIDTHS_PX)
     crops, masks = frame(view, outlines)
-    hints = np.stack([crop.hint for crop in crops])
+    hints = hints_of(crops)
     blurred = np.stack([crop.blurred(width) for crop in crops for width in BLUR_WIDTHS_PX])
     sharp = blurred[::widths]
 
@@ -65,16 +65,19 @@ def examine(
     visible, whole = maps[:, 0, 0], np.maximum(maps[:, of_members, 1].mean(axis=1), masks)
 
     in_crops = [(outline - crop.origin) / crop.step_px for outline, crop in zip(outlines, crops, strict=True)]
-    completed = [_or_else(outline_of(field), outline) for field, outline in zip(whole, in_crops, strict=True)]
-    variants = [[outline_of(field) for field in fields] for fields in maps[:, :, 0]]
+    completed = [own if new is None else new for new, own in zip(outlines_of(whole), in_crops, strict=True)]
+    traced = outlines_of(maps[:, :, 0].reshape(-1, *masks.shape[1:]))
+    variants = [traced[start : start + maps.shape[1]] for start in range(0, len(traced), maps.shape[1])]
     logs = _log_sizes([[one, other, *rest] for one, other, rest in zip(in_crops, completed, variants, strict=True)])
     own, whole_sizes, sizes = logs[:, 0], logs[:, 1] - logs[:, 0], logs[:, 2:]
     changes = np.clip(sizes - sizes[:, :1], -LARGEST_LOG_CHANGE, LARGEST_LOG_CHANGE)
     blur, members = changes[:, :widths], changes[:, of_members]
 
-    probabilities = class_probabilities(classifiers, sharp, masks)
-    under_blur = class_probabilities(classifiers[:BLUR_CLASSIFIERS], blurred, masks.repeat(widths, axis=0))
-    fully_imaged = under_blur[..., : len(FULLY_IMAGED)].sum(axis=2).mean(axis=1).reshape(count, widths)
+    probabilities, _ = judge(classifiers, sharp, masks)
+    softer = np.delete(blurred, np.s_[::widths], axis=0)
+    under_blur, _ = judge(classifiers[:BLUR_CLASSIFIERS], softer, masks.repeat(widths - 1, axis=0))
+    by_width = [probabilities[:, None, :BLUR_CLASSIFIERS], under_blur.reshape(count, -1, *under_blur.shape[1:])]
+    fully_imaged = np.concatenate(by_width, axis=1)[..., : len(FULLY_IMAGED)].sum(axis=3).mean(axis=2)
 
     area = masks.sum(axis=(1, 2)) + 1
     doubts = [
@@ -95,10 +98,6 @@ def examine(
     whole_outlines = [simple_ring(crop.to_image(one).round(2)) for crop, one in zip(crops, completed, strict=True)]
     rows = zip(probabilities, members, blur, changes_of_class, whole_outlines, whole_sizes, features, strict=True)
     return [Examination(*row) for row in rows]
-
-
-def _or_else(outline: np.ndarray | None, other: np.ndarray) -> np.ndarray:
-    return other if outline is None else outline
 
 
 def _log_sizes(outlines: list[list[np.ndarray | None]]) -> np.ndarray:

@@ -47,7 +47,7 @@ def _pooling(log_sizes: np.ndarray, weights: np.ndarray) -> Callable[[np.ndarray
     heard = say.sum(axis=1) + PRIOR_PARTICLES
 
     def pool(votes: np.ndarray) -> np.ndarray:
-        pooled = np.interp(log_sizes, grid, (say @ votes + PRIOR_PARTICLES * PRIOR_LOGIT) / heard)
+        pooled = np.interp(log_sizes, grid, ((say * votes).sum(axis=1) + PRIOR_PARTICLES * PRIOR_LOGIT) / heard)
         return POOLED_GAIN * (pooled + OFFSET) + OWN_GAIN * (votes - pooled)
 
     return pool

@@ -1,5 +1,6 @@
 """The sample area as the networks see it. Training cuts and normalises with these same functions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -61,6 +62,8 @@ class View:
         window.clip(-0.25, 1.25, out=window)
         above, before = min(max(y0 - top, 0), bottom - top - 1), min(max(x0 - left, 0), right - left - 1)
         below, after = bottom - top - above - (y1 - y0), right - left - before - (x1 - x0)
+        if not (above or below or before or after):
+            return window
         return cv2.copyMakeBorder(window, above, below, before, after, cv2.BORDER_REPLICATE)
 
 
@@ -94,14 +97,6 @@ class Crop:
     step_px: float
     """Image pixels per crop pixel."""
 
-    @property
-    def hint(self) -> np.ndarray:
-        """Says which particle is meant: 1 in the box, 0 around it and -1 beyond the image."""
-        corners = (np.array([*self.box, 0, 0, *self.image_size]).reshape(2, 2, 2) - self.origin) / self.step_px
-        before = (corners[..., None] - np.arange(CROP_PX)).clip(0, 1).astype(np.float32)
-        (box_x, box_y), (image_x, image_y) = before[:, 1] - before[:, 0]
-        return (box_y[:, None] * box_x + 1) * (image_y[:, None] * image_x) - 1
-
     def to_image(self, points: np.ndarray) -> np.ndarray:
         return points * self.step_px + self.origin
 
@@ -121,9 +116,21 @@ def cut(view: View, box: np.ndarray) -> Crop:
     return Crop(grey, (left, top, right, bottom), view.pixels.shape[::-1], np.array([x, y]), side / CROP_PX)
 
 
+def hints_of(crops: Sequence[Crop]) -> np.ndarray:
+    """For each crop, says which particle is meant: 1 in the box, 0 around it and -1 beyond the image."""
+    corners = np.array([(*crop.box, 0, 0, *crop.image_size) for crop in crops]).reshape(-1, 2, 2, 2)
+    origins, steps_px = np.array([crop.origin for crop in crops]), np.array([crop.step_px for crop in crops])
+    corners = (corners - origins[:, None, None]) / steps_px[:, None, None, None]
+    before = (corners[..., None] - np.arange(CROP_PX)).clip(0, 1).astype(np.float32)
+    (box_x, box_y), (image_x, image_y) = (before[:, :, 1] - before[:, :, 0]).transpose(1, 2, 0, 3)
+    return (box_y[..., None] * box_x[:, None] + 1) * (image_y[..., None] * image_x[:, None]) - 1
+
+
 def network_input(greys: np.ndarray, guides: np.ndarray) -> np.ndarray:
     """(crops, 2, 64, 64): standardised grey levels, with the hints for the UNet or the masks for the classifier."""
-    centred = greys - greys.mean(axis=(1, 2), keepdims=True)
+    batch = np.stack([greys, guides], axis=1, dtype=np.float32)
+    levels = batch[:, 0].reshape(len(batch), -1)
+    levels -= levels.mean(axis=1, keepdims=True)
     # The floor keeps a faint mark on the substrate fainter than a particle.
-    spread = np.sqrt(np.mean(centred**2, axis=(1, 2), keepdims=True)) + 0.03
-    return np.stack([centred / spread, guides], axis=1).astype(np.float32, copy=False)
+    levels /= np.sqrt(np.vecdot(levels, levels)[:, None] / levels.shape[1]) + 0.03
+    return batch

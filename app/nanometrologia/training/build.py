@@ -23,7 +23,7 @@ from nanometrologia.pipeline.screening import SIDE_PX
 from nanometrologia.resources import resource_dir
 from nanometrologia.training import corpus, networks
 from nanometrologia.training.classifier import Harvest, classifier_inputs, classifier_loss, harvest
-from nanometrologia.training.detector import detector_loss
+from nanometrologia.training.detector import detector_inputs, detector_loss
 from nanometrologia.training.export import export, export_detector, export_int8, restore, weights_file
 from nanometrologia.training.loop import Trainer
 from nanometrologia.training.recipe import Recipe
@@ -78,7 +78,7 @@ class PackBuilder:
         network = self._trainer("detector").fit(
             "detector", build, detector_loss(self._corpus, schedule.batch), schedule
         )
-        export_detector(network, path)
+        export_detector(network, detector_inputs(self._corpus, self._stream("int8")), path)
         return path
 
     def unet(self, member: int) -> Path:
@@ -145,7 +145,8 @@ class PackBuilder:
 
     def _folder(self, stage: Stage) -> Path:
         recipe = self.recipe
-        examples = recipe.seed, recipe.warm_start, recipe.data, recipe.scenes.outlining
+        start = recipe.warm_start and hashlib.sha256((self.start / MANIFEST).read_bytes()).hexdigest()
+        examples = recipe.seed, start, recipe.data, recipe.scenes.outlining
         # One more member, or another temperature, needs no member trained again.
         unet, classifier = (
             one.model_dump(exclude={"members", "temperature"}) for one in (recipe.unet, recipe.classifier)

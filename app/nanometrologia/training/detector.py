@@ -28,6 +28,11 @@ def detector_loss(corpus: Corpus, batch: int) -> Loss:
     return loss
 
 
+def detector_inputs(corpus: Corpus, rng: np.random.Generator) -> list[np.ndarray]:
+    """Typical tiles, for `export_detector`."""
+    return [np.ascontiguousarray(_tile(rng, example)[0][None], np.float32) for example in corpus.draw(rng, 64)]
+
+
 def _tile(rng: np.random.Generator, example: Example) -> tuple[np.ndarray, np.ndarray]:
     height, width = example.pixels.shape
     side = max(8, round(TILE_PX / _zoom(rng, example)))

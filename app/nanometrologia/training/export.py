@@ -1,5 +1,6 @@
 """A network as two files: the ONNX graph that the pipeline runs, and half-precision weights for further training."""
 
+import re
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -11,26 +12,13 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from nanometrologia.pipeline.runtime import onnx_runtime
+from nanometrologia.training.detector_graph import BoxesAndScores
+from nanometrologia.training.networks import Segmenter
+from nanometrologia.training.quantisation import quantise
+from nanometrologia.training.segmenter_graph import Logits
 
-LEAST_PROPOSAL_SCORE = 0.6
-"""The second stage learns from the best proposals only, and is confidently wrong about weak ones."""
-_INTEGER_OPERATIONS = ("Conv", "Gemm", "Relu", "MaxPool", "Resize", "Concat")
-
-
-class _BoxesAndScores(nn.Module):
-    def __init__(self, detector: nn.Module) -> None:
-        super().__init__()
-        self.detector = detector
-
-    def forward(self, tile: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        images, _ = self.detector.transform([tile])
-        features = {"0": self.detector.backbone(images.tensors)}
-        (proposals,), _ = self.detector.rpn(images, features)
-        # The exported second stage fails without a proposal. This one lies outside the tile, so it finds nothing.
-        proposals = torch.cat([proposals, torch.tensor([[-200.0, -200.0, -199.0, -199.0]])])
-        (found,), _ = self.detector.roi_heads(features, [proposals], images.image_sizes)
-        return found["boxes"], found["scores"]
+_DETECTOR_INT8 = re.compile(r"/backbone/(?!fine/fine\.[0-3]/|fine/fine\.4/fine\.4\.0/)|/conv/")
+"""The nodes of the backbone after its first block, and those of the proposal network's convolution."""
 
 
 def weights_file(path: Path) -> Path:
@@ -45,14 +33,17 @@ def export(network: nn.Module, example: torch.Tensor, path: Path, free_axes: tup
 def export_int8(network: nn.Module, batches: Sequence[np.ndarray], path: Path) -> None:
     """`batches` are typical inputs, which set the range of each layer. The last layer stays in floating point."""
     _keep_weights(network, path)
-    _quantise(_graph(network, torch.from_numpy(batches[0]), free_axes=(0,)), batches, path)
+    runnable = Logits(network) if isinstance(network, Segmenter) else network
+    model = _graph(runnable, torch.from_numpy(batches[0]), free_axes=(0,))
+    last = [node for node in model.graph.node if node.op_type in ("Conv", "Gemm")][-1]
+    quantise(model, batches, {last.name}, path)
 
 
-def export_detector(detector: nn.Module, path: Path) -> None:
-    """In floating point: in int8 faint particles come and go, which moves a sample's deciles by over 0.3 %."""
+def export_detector(detector: nn.Module, tiles: Sequence[np.ndarray], path: Path) -> None:
+    """`tiles` are typical inputs. The first block stays in floating point, since all later ones amplify its noise."""
     _keep_weights(detector, path)
-    detector.rpn.score_thresh = LEAST_PROPOSAL_SCORE
-    export(_BoxesAndScores(detector), torch.rand(1, 160, 192), path, free_axes=(1, 2))
+    model = _graph(BoxesAndScores(detector), torch.from_numpy(tiles[0]), free_axes=(1, 2))
+    quantise(model, tiles, {node.name for node in model.graph.node if not _DETECTOR_INT8.match(node.name)}, path)
 
 
 def restore(network: nn.Module, path: Path) -> nn.Module:
@@ -81,30 +72,3 @@ def _graph(network: nn.Module, example: torch.Tensor, free_axes: tuple[int, ...]
         model = onnx.load(path)
     onnx.helper.strip_doc_string(model)  # they hold paths of the training machine
     return model
-
-
-def _quantise(model: onnx.ModelProto, inputs: Sequence[np.ndarray], path: Path) -> None:
-    onnx_runtime()
-    from onnxruntime import quantization
-
-    class Inputs(quantization.CalibrationDataReader):
-        feeds = ({"input": one} for one in inputs)
-
-        def get_next(self) -> dict[str, np.ndarray] | None:
-            return next(self.feeds, None)
-
-    nodes = model.graph.node
-    last = [node for node in nodes if node.op_type in ("Conv", "Gemm")][-1]
-    quantization.quant_utils.add_pre_process_metadata(model)  # the exporter has folded the batch normalisations
-    quantization.quantize_static(
-        model,
-        path,
-        Inputs(),
-        nodes_to_quantize=[
-            node.name for node in nodes if node.op_type in _INTEGER_OPERATIONS and node.name != last.name
-        ],
-        activation_type=quantization.QuantType.QUInt8,
-        per_channel=True,
-        # Weights of 7 bits cannot overflow the 16-bit sums of processors without VNNI, so all give the same numbers.
-        reduce_range=True,
-    )

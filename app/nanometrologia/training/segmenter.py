@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from nanometrologia.pipeline.view import cut, network_input
+from nanometrologia.pipeline.view import cut, hints_of, network_input
 from nanometrologia.training.augment import turn, vary_greys
 from nanometrologia.training.corpus import Corpus, Example
 from nanometrologia.training.loop import Loss, tensor
@@ -63,4 +63,4 @@ def _crop(rng: np.random.Generator, example: Example, index: int) -> np.ndarray:
     crop = cut(example.view, box + jitter * sides)
     visible = crop.mask(example.outlines[index])
     whole = crop.mask(example.truth[index].whole_outline) if example.truth else np.full_like(visible, -1)
-    return turn(rng, np.stack([vary_greys(rng, crop.grey), crop.hint, visible, whole]))
+    return turn(rng, np.stack([vary_greys(rng, crop.grey), *hints_of([crop]), visible, whole]))

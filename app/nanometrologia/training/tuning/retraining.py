@@ -6,7 +6,7 @@ import torch
 
 from nanometrologia.training import networks
 from nanometrologia.training.corpus import stream
-from nanometrologia.training.detector import detector_loss
+from nanometrologia.training.detector import detector_inputs, detector_loss
 from nanometrologia.training.export import export_detector, export_int8, restore
 from nanometrologia.training.segmenter import segmenter_inputs, segmenter_loss
 from nanometrologia.training.tuning.clock import Stage
@@ -46,7 +46,7 @@ def retrain(
     path, shares = draft.folder / manifest.detector, next(stages).shares_done(most["detector"])
     detector = restore(networks.detector(), path)
     steps[path.name] = tune(detector, detector_loss(corpus, DETECTOR_BATCH), rng, DETECTOR_LEARNING_RATE, shares)
-    export_detector(detector, path)
+    export_detector(detector, detector_inputs(corpus, rng), path)
 
     for name, part in zip(manifest.unets, next(stages).turns([1] * len(manifest.unets)), strict=False):
         unet, shares = restore(networks.Segmenter(), draft.folder / name), part.shares_done(most["unet"])
