@@ -4,7 +4,8 @@
     python -m benchmarks.peers DATA/bam-tio2/images --cellpose CELLPOSE/bin/python [--images 3] [--threads 2]
 
 Run it on a quiet machine. Every system is given the sample's pixels; reading and screening a file is timed apart. Ours
-is timed before and after Cellpose, since a machine's speed drifts. Neither peer has trained weights: peer_cellpose.py and peer_stock.py say what is timed.
+is timed before and after Cellpose, since a machine's speed drifts. Neither peer has trained weights:
+peer_cellpose.py and peer_stock.py say what is timed.
 """
 
 import argparse

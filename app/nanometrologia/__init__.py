@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from nanometrologia.client import Client
     from nanometrologia.measuring import measure
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Client", "measure"]
 
 _HOMES = {"Client": "nanometrologia.client", "measure": "nanometrologia.measuring"}
