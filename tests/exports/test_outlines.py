@@ -7,7 +7,6 @@ from pathlib import Path, PureWindowsPath
 import imagecodecs
 import numpy as np
 import pytest
-import roifile
 import shapely
 import tifffile
 from hypothesis import given, settings
@@ -106,17 +105,6 @@ def test_names_stay_readable():
     ]
 
 
-def test_a_roi_has_the_bytes_that_roifile_would_write():
-    rng = np.random.default_rng(0)
-    particles = [particle(7, blob(rng, (3, 40), 9, 5), "masked"), particle(12345, blob(rng, (900, 70), 30, 2**16))]
-    archive = zipfile.ZipFile(io.BytesIO(exports.roi_zip(particles)))
-    for one, name, group in zip(particles, ["0007-masked", "12345-complete"], [4, 2], strict=True):
-        roi = roifile.ImagejRoi.frompoints(one.outline, name=name)
-        roi.roitype, roi.group = roifile.ROI_TYPE.POLYGON, group
-        roi.stroke_color = bytes([255, *exports.CLASS_COLOURS[one.particle_class]])
-        assert archive.read(f"{name}.roi") == roi.tobytes()
-
-
 def test_a_label_covers_the_pixel_centres_in_its_outline_even_past_the_frame():
     rng = np.random.default_rng(0)
     y, x = np.mgrid[:40, :50] + 0.5
@@ -134,9 +122,3 @@ def test_a_label_whose_edges_run_through_pixel_centres_keeps_its_area():
 def test_an_image_with_no_particle_has_empty_files():
     assert not zipfile.ZipFile(io.BytesIO(exports.roi_zip([]))).namelist()
     assert not tifffile.imread(io.BytesIO(exports.label_tiff([], (8, 8)))).any()
-
-
-@pytest.mark.parametrize("shape", [(5, 7), (5, 7, 3)])
-def test_a_png_holds_its_strips_one_below_the_other(shape):
-    pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
-    assert np.array_equal(imagecodecs.png_decode(exports.encode_png(pixels[:2], pixels[2:])), pixels)

@@ -4,8 +4,7 @@ from .imagej import label_tiff, roi_zip
 from .importing import IMPORT_SUFFIXES, OutlineFile, read_outlines
 from .importing.shapes import MAX_IMPORT_BYTES, OutlineImportError
 from .names import file_name, stem, unique_names
-from .overlay import CLASS_COLOURS, overlay_png
-from .png import encode_png
+from .overlay import CLASS_COLOURS, encode_png, overlay_png
 from .report.letterhead import BadLogo, Laboratory
 from .report.pdf import report_pdf, report_pdfs
 from .report.words import Language

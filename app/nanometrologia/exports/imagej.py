@@ -1,11 +1,11 @@
 """One image's outlines in the two forms that ImageJ opens: a ROI set and a label image."""
 
 import io
-import struct
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+import roifile
 import tifffile
 
 from nanometrologia.errors import NanoMetrologIAError
@@ -15,11 +15,6 @@ from nanometrologia.metrology import chances_fully_imaged, classes_of
 from nanometrologia.micrograph import Scale
 from nanometrologia.particles import CLASSES, Particle
 
-# ImageJ's RoiDecoder. roifile, which reads them here, takes ten times as long to write one.
-_HEADER = struct.Struct(">4s h 2x 8s H i 12x 6x 4B 4x 2x h 8x i")  # type 0, a polygon
-_SECOND_HEADER = struct.Struct(">16x i i 6x B 33x")
-_VERSION = 229
-_OPTIONS = 8 | 32 | 128  # labels, their backgrounds, and sub-pixel vertices
 _BLOCK_PX = 200_000
 
 
@@ -31,27 +26,16 @@ def roi_zip(particles: Sequence[Particle]) -> bytes:
     """A RoiSet of sub-pixel polygons. Each is named by its id and class, and its group is the class's number."""
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
-        for name, roi in _rois(particles):
-            archive.writestr(zipfile.ZipInfo(f"{name}.roi"), roi)
+        for particle, particle_class in zip(particles, classes_of(particles), strict=True):
+            # ImageJ shares our convention: the first pixel spans 0 to 1.
+            roi = roifile.ImagejRoi.frompoints(
+                particle.outline.astype(float), name=f"{particle.id:04}-{particle_class}"
+            )
+            roi.roitype = roifile.ROI_TYPE.POLYGON
+            roi.group = CLASSES.index(particle_class) + 1
+            roi.stroke_color = bytes([255, *CLASS_COLOURS[particle_class]])
+            archive.writestr(zipfile.ZipInfo(f"{roi.name}.roi"), roi.tobytes())
     return out.getvalue()
-
-
-def _rois(particles: Sequence[Particle]) -> Iterator[tuple[str, bytes]]:
-    """ImageJ shares our convention: the first pixel spans 0 to 1."""
-    rings = Rings([particle.outline for particle in particles])
-    rounded = np.rint(rings.points).astype(int)
-    low, high = rings.bounds(rounded)
-    boxes = np.hstack([low[:, ::-1], high[:, ::-1] + 1]).astype(">i2")
-    in_box = (rounded - low.repeat(rings.counts, axis=0)).astype(">i2")
-    columns = [rings.split(axis.tobytes(), axis.itemsize) for axis in (*in_box.T, *rings.points.astype(">f4").T)]
-    for particle, particle_class, box, *parts in zip(particles, classes_of(particles), boxes, *columns, strict=True):
-        name, vertices, count = f"{particle.id:04}-{particle_class}", b"".join(parts), len(particle.outline)
-        end = _HEADER.size + len(vertices)
-        short, long = (count, 0) if count < 2**16 else (0, count)
-        colour = CLASS_COLOURS[particle_class]
-        header = _HEADER.pack(b"Iout", _VERSION, box.tobytes(), short, long, 255, *colour, _OPTIONS, end)
-        second = _SECOND_HEADER.pack(end + _SECOND_HEADER.size, len(name), CLASSES.index(particle_class) + 1)
-        yield name, header + vertices + second + name.encode("utf-16-be")
 
 
 def label_tiff(particles: Sequence[Particle], shape: tuple[int, int], scale: Scale | None = None) -> bytes:

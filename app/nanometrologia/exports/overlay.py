@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
+import imagecodecs
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from nanometrologia.exports.fonts import TEXT_FONT
-from nanometrologia.exports.png import encode_png
 from nanometrologia.exports.rings import Rings, places_within
 from nanometrologia.metrology import classes_of
 from nanometrologia.micrograph import Micrograph, display_pixels
@@ -109,9 +109,14 @@ def _dashes(rings: Rings, period: float) -> np.ndarray:
 def overlay_png(micrograph: Micrograph, particles: Sequence[Particle], regions: Sequence[np.ndarray] = ()) -> bytes:
     """The image at its own size with its outlines. The scale bar is on a strip below, so that it hides nothing."""
     picture = draw_outlines(micrograph, particles, regions)
-    if micrograph.scale is None:
-        return encode_png(picture)
-    return encode_png(picture, _scale_strip(picture.shape[1], micrograph.scale.x_nm))
+    if micrograph.scale is not None:
+        picture = np.vstack([picture, _scale_strip(picture.shape[1], micrograph.scale.x_nm)])
+    return encode_png(picture)
+
+
+def encode_png(picture: np.ndarray) -> bytes:
+    """Without filters, which double the time and gain nothing on noise."""
+    return bytes(imagecodecs.png_encode(picture, level=1, filter=imagecodecs.PNG.FILTER.NONE))
 
 
 def _scale_strip(width: int, pixel_size_nm: float) -> np.ndarray:

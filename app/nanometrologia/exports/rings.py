@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -25,8 +24,8 @@ class Rings:
         """The least and the greatest of each ring's `points`."""
         return np.minimum.reduceat(points, self.starts), np.maximum.reduceat(points, self.starts)
 
-    def split(self, values: Any, each: int = 1) -> list[Any]:
-        """An array, list or bytes with `each` items for every vertex, ring by ring."""
+    def split(self, values: np.ndarray, each: int = 1) -> list[np.ndarray]:
+        """An array with `each` items for every vertex, ring by ring."""
         return [values[start:stop] for start, stop in pairwise((each * self._edges).tolist())]
 
 
