@@ -38,6 +38,30 @@ def test_the_second_pass_moves_no_outline_and_overrides_no_edit(bench, queued):
     assert bench.get(f"/images/{image}")["revision"] == revision, "a job that runs twice publishes once"
 
 
+def test_a_batch_is_outlined_first_though_its_analysis_began_during_the_upload(bench, monkeypatch):
+    sample, jobs, order = bench.sample(), [], []
+    monkeypatch.setattr(
+        bench.lab.queue, "add", lambda db, which, image, run, priority: jobs.append((priority, which, image))
+    )
+
+    def work():
+        jobs.remove(job := min(jobs, key=lambda job: job[0]))
+        _, which, image = job
+        order.append(which)
+        if which == "outlines":
+            publish(bench.lab, image, [replace(squares()[0], evidence=None)])
+        else:
+            bench.run_pass(which, image)
+
+    for seed in range(8):
+        bench.upload(sample, (f"{seed}.tif", tiff(noise(seed))))
+        if seed == 1:
+            work()
+    while jobs:
+        work()
+    assert order[-7:] == ["uncertainty"] * 7
+
+
 def test_another_model_pack_between_the_passes_starts_the_analysis_again(bench, queued, monkeypatch):
     publish(bench.lab, image := queued[1], [replace(squares()[0], evidence=None)])
     other = replace(bench.lab.pack(), checksum="another")

@@ -34,9 +34,10 @@ def enqueue(db: Db, image: Image) -> None:
 def enqueue_uncertainty(db: Db, image: Image) -> None:
     """Call under the lock; does not commit."""
     image.status, image.worker_deaths, image.worker_losses = "refining", 0, 0
-    waiting = sql.select(sql.func.count(Image.id)).filter_by(sample_id=image.sample_id, status="queued")
-    priority = _place(db, image) + min(db.scalars(waiting).one(), _OUTLINES_FIRST)
-    db.lab.queue.add(db, "uncertainty", image.id, image.run, priority=priority)
+    statuses = db.scalars(sql.select(Image.status).filter_by(sample_id=image.sample_id)).all()
+    # All count, and not only the waiting: those keep the places that they were given before any image had ended.
+    delay = min(len(statuses), _OUTLINES_FIRST) if "queued" in statuses else 0
+    db.lab.queue.add(db, "uncertainty", image.id, image.run, priority=_place(db, image) + delay)
 
 
 def _place(db: Db, image: Image) -> int:
