@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 import zipfile
 
@@ -79,7 +80,13 @@ def test_each_download_is_the_file_that_it_says(page, served, measured, summary)
     assert "xl/workbook.xml" in zipfile.ZipFile(download(page, "Download", "Workbook (Excel)").path()).namelist()
     for item in ("Outlines (ImageJ ROIs)", "Label images (TIFF)", "Overlays (PNG)"):
         assert len(zipfile.ZipFile(download(page, "Download", item).path()).namelist()) == 3
-    assert download(page, "PDF report", "En français").path().read_bytes().startswith(b"%PDF")
+    numbers_file = download(page, "Download", "Summary (JSON)")
+    assert numbers_file.suggested_filename == "Measured powder summary.json"
+    assert json.loads(numbers_file.path().read_bytes())["statistics"] == summary["statistics"]
+    assert len(json.loads(download(page, "Download", "Outlines (COCO)").path().read_bytes())["images"]) == 3
+    report = download(page, "PDF report", "En français")
+    assert report.suggested_filename == "Measured powder rapport.pdf"
+    assert report.path().read_bytes().startswith(b"%PDF")
 
 
 def test_a_saved_method_fills_the_budget_and_adds_a_verdict(page, served, analysed, scenes):

@@ -18,6 +18,7 @@ from nanometrologia.web.dependencies import Database, PathId, SampleRow
 
 router = api_router("Approval")
 
+REPORT_NAMES: dict[Language, str] = {"en": "report.pdf", "fr": "rapport.pdf"}
 _FILES = {"summary.json": "application/json", "particles.csv": "text/csv", "annotations.json": "application/json"}
 
 
@@ -64,7 +65,7 @@ def _frozen(db: Db, sample: Sample, number: int, stored: str, name: str, media_t
 @router.get("/samples/{sample_id}/approvals/{number}/report.pdf", **gives_file("application/pdf"))
 def approved_report(db: Database, sample: SampleRow, number: PathId, language: Language = "en") -> Response:
     """Byte for byte as it was approved."""
-    return _frozen(db, sample, number, frozen_report(language), "report.pdf", "application/pdf")
+    return _frozen(db, sample, number, frozen_report(language), REPORT_NAMES[language], "application/pdf")
 
 
 def _add_frozen_file(name: str, media_type: str) -> None:

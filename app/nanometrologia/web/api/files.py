@@ -12,7 +12,7 @@ from nanometrologia.lab import images, results
 from nanometrologia.lab.editing.state import state_of
 from nanometrologia.lab.exporter import FileKind
 from nanometrologia.lab.tables import Sample
-from nanometrologia.web.api.approvals import approved_report
+from nanometrologia.web.api.approvals import REPORT_NAMES, approved_report
 from nanometrologia.web.api.routing import api_router, download, gives_file, name_for, saved_as
 from nanometrologia.web.dependencies import Database, ImageRow, SampleRow
 
@@ -38,7 +38,7 @@ def _written_elsewhere(request: Request, sample: Sample, kind: FileKind, languag
     return FileResponse(
         path,
         media_type=_LARGE_FILES[kind][0],
-        headers=saved_as(name_for(sample.name, kind)),
+        headers=saved_as(name_for(sample.name, REPORT_NAMES[language] if kind == "report.pdf" else kind)),
         background=BackgroundTask(shutil.rmtree, path.parent, ignore_errors=True),
     )
 

@@ -24,7 +24,7 @@ from nanometrologia.metrology import (
 )
 from nanometrologia.metrology.listing import MAYBE_UNKNOWN
 from nanometrologia.particles import ParticleClass
-from nanometrologia.web.api.routing import Page, Paging, api_router, download, gives_file
+from nanometrologia.web.api.routing import Page, Paging, api_router, download, gives_file, name_for, saved_as
 from nanometrologia.web.dependencies import Database, ImageRow, PathId, SampleRow
 
 router = api_router("Results")
@@ -53,9 +53,12 @@ def get_headline(db: Database, sample: SampleRow) -> SampleHeadline:
 
 
 @router.get("/samples/{sample_id}/summary.json")
-def get_summary(request: Request, afterwards: BackgroundTasks, db: Database, sample: SampleRow) -> SampleSummary:
+def get_summary(
+    request: Request, response: Response, afterwards: BackgroundTasks, db: Database, sample: SampleRow
+) -> SampleSummary:
     """Every statistic with its budget, the tally, the verdicts and the provenance, for the images that are ready."""
     afterwards.add_task(request.app.state.exporter.warm_up)  # whoever reads this may want the report next
+    response.headers.update(saved_as(name_for(sample.name, "summary.json"), "inline"))
     return exports.summary(results.measured_sample(db, sample, with_outlines=False))
 
 

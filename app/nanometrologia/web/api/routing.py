@@ -101,8 +101,8 @@ def gives_file(media_type: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"description": "The file.", "content": {media_type: {}}}}}
 
 
-def saved_as(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f"attachment; filename*=utf-8''{quote(exports.file_name(name), safe='')}"}
+def saved_as(name: str, disposition: str = "attachment") -> dict[str, str]:
+    return {"Content-Disposition": f"{disposition}; filename*=utf-8''{quote(exports.file_name(name), safe='')}"}
 
 
 def download(content: bytes, media_type: str, subject: str, ending: str) -> Response:
