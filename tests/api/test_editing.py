@@ -74,6 +74,11 @@ def test_a_split_keeps_the_area_a_merge_rejoins_it_and_restore_gives_the_models_
     assert areas_px2(bench, image, pieces) == pytest.approx([100, 300])
     whole = bench.edit(image, "merge", particle_ids=pieces)["particle_ids"]
     assert areas_px2(bench, image, whole) == pytest.approx([400])
+    trail = bench.get(f"/samples/{bench.get(f'/images/{image}')['sample_id']}/audit")["items"]
+    assert [event["detail"] for event in trail[:2]] == [
+        f"Merge particles {pieces[0]}, {pieces[1]} into particle {whole[0]}",
+        f"Split particle {EDITS['split']['particle_id']} into particles {pieces[0]}, {pieces[1]}",
+    ]
     bench.edit(image, "restore", particle_ids=whole)
     assert bench.particles(image) == before
 

@@ -18,7 +18,7 @@ export function densityPlot(estimate) {
     const points = x.flatMap((size, i) => (size >= low && size <= high ? [[across(size), HEIGHT - ((HEIGHT - 2) * y[i]) / peak]] : []));
     return points.length ? [[points[0][0], HEIGHT], ...points, [points.at(-1)[0], HEIGHT]].join(" ") : "";
   };
-  const title = `${short}: propagated density`;
+  const title = `${short}: where the true value lies`;
   const plot = svg(
     "svg",
     { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title },

@@ -13,8 +13,15 @@ const panel = $("#history-panel");
 
 let offset = 0;
 
+/** The ids of a split or a merge are those that went and, higher, those that it made. */
+function subjectOf(kind, ids) {
+  if (kind === "split") return `particle ${Math.min(...ids)} into ${ids.length - 1} pieces`;
+  if (kind === "merge") return plural(ids.length - 1, "particle");
+  return ids.length === 1 ? `particle ${ids[0]}` : plural(ids.length, "particle");
+}
+
 function entry({ kind, particle_ids: ids, user, created_at, undone }) {
-  const subject = ids.length === 1 ? `particle ${ids[0]}` : plural(ids.length, "particle");
+  const subject = subjectOf(kind, ids);
   const present = ids.some((id) => state.particles.has(id));
   const show = () => (select(ids), zoomTo(selected()));
   const restore = () => makeEdit({ kind: "restore", particle_ids: ids });

@@ -19,7 +19,7 @@ def test_undo_and_redo_survive_a_reload_and_the_history_names_the_author(editor)
     assert editor.stored() == after != before
     author = editor.get(f"/images/{editor.image_id}/edits")["items"][0]["user"]
     expect(editor.tab("History").get_by_role("listitem").last).to_have_text(
-        re.compile(rf"Split.*{author}, .*\d\d:\d\d")
+        re.compile(rf"Split particle \d+ into 2 pieces{author}, .*\d\d:\d\d")
     )
 
 

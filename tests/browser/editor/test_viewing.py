@@ -38,7 +38,7 @@ def test_a_link_opens_at_its_particle_with_sizes_probabilities_and_density(edito
     assert value == pytest.approx(24 * PIXEL_NM, abs=0.2)
     assert u == pytest.approx(editor.stored()[5]["u_ecd_nm"], abs=0.06)
     ecd.click()
-    expect(editor.page.get_by_role("img", name="ECD: propagated density")).to_be_visible()
+    expect(editor.page.get_by_role("img", name="ECD: where the true value lies")).to_be_visible()
 
 
 def test_the_scale_bar_and_the_ruler_are_true_at_any_zoom(editor):

@@ -11,6 +11,7 @@ from nanometrologia.lab.tables import Edit
 from nanometrologia.particles import ParticleClass
 
 _MOST_NAMED = 20
+_VERBS = {"add_at": "Add", "add_in_box": "Add"}
 
 
 class _Record(BaseModel):
@@ -79,10 +80,13 @@ class Entry:
 
     def in_words(self) -> str:
         """For the audit trail."""
-        after, parts = self.change.after, [self.kind.replace("_", " ").capitalize()]
-        if ids := sorted(after.particles):
-            more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
-            parts.append(f"particle{'s' * (len(ids) > 1)} {', '.join(map(str, ids[:_MOST_NAMED]))}{more}")
+        after, parts = self.change.after, [_VERBS.get(self.kind, self.kind.replace("_", " ").capitalize())]
+        ids = sorted(after.particles)
+        if self.kind in ("split", "merge"):
+            gone, made = ([key for key in ids if after.particles[key].deleted == wanted] for wanted in (True, False))
+            parts += [_named(gone), "into", _named(made)]
+        elif ids:
+            parts.append(_named(ids))
             if self.kind in ("set_class", "confirm"):
                 parts.append("as " + ", ".join(sorted({str(one.assigned_class) for one in after.particles.values()})))
             elif self.kind == "set_score":
@@ -90,6 +94,11 @@ class Entry:
             elif self.kind == "set_material":
                 parts.append(f"as {after.particles[ids[0]].material}")
         return " ".join(parts) + (f" ({self.change.notice})" if self.change.notice else "")
+
+
+def _named(ids: Sequence[int]) -> str:
+    more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
+    return f"particle{'s' * (len(ids) > 1)} {', '.join(map(str, ids[:_MOST_NAMED]))}{more}"
 
 
 def stacks(log: tuple[Entry, ...], user_id: int) -> tuple[list[Entry], list[Entry]]:
