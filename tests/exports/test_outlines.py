@@ -114,6 +114,13 @@ def test_a_label_covers_the_pixel_centres_in_its_outline_even_past_the_frame():
         assert (labels == 9 * shapely.contains_xy(shapely.Polygon(star), x, y)).all()
 
 
+def test_a_particle_within_a_likelier_one_keeps_its_label():
+    square = np.array([(0.0, 0), (1, 0), (1, 1), (0, 1)])
+    nested = [particle(1, 2 * square + 6, "masked"), particle(2, 6 * square + 4, "masked"), particle(3, 20 * square)]
+    labels = tifffile.imread(io.BytesIO(exports.label_tiff(nested, (20, 20))))
+    assert np.bincount(labels.ravel()).tolist() == [0, 4, 36 - 4, 400 - 36]
+
+
 def test_a_label_whose_edges_run_through_pixel_centres_keeps_its_area():
     square = np.array([(1.5, 1.5), (4.5, 1.5), (4.5, 4.5), (1.5, 4.5)])
     assert tifffile.imread(io.BytesIO(exports.label_tiff([particle(1, square)], (8, 8)))).sum() == 9

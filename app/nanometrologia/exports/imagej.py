@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import roifile
@@ -16,6 +16,8 @@ from nanometrologia.micrograph import Scale
 from nanometrologia.particles import CLASSES, Particle
 
 _BLOCK_PX = 200_000
+_LEAST_SHOWN = 0.1
+"""A particle with a smaller share of its pixels left lies on another, and is painted over it."""
 
 
 class TooManyLabels(NanoMetrologIAError):
@@ -48,14 +50,27 @@ def label_tiff(particles: Sequence[Particle], shape: tuple[int, int], scale: Sca
     order = np.lexsort((np.array([particle.score for particle in particles]), chances_fully_imaged(particles)))
     lowest_first = [particles[place] for place in order]
     owners, starts, stops = _spans(Rings([particle.outline for particle in lowest_first]), shape)
-    ids, lengths = np.array([particle.id for particle in lowest_first], np.uint16)[owners], stops - starts
-    labels = np.zeros(shape, np.uint16)
-    block = max(1, _BLOCK_PX // lengths.max(initial=1))
-    for first in range(0, len(ids), block):
-        runs = slice(first, first + block)
-        # Of several values for one pixel, NumPy keeps the last.
-        places = starts[runs].repeat(lengths[runs]) + places_within(lengths[runs])
-        labels.reshape(-1)[places] = ids[runs].repeat(lengths[runs])
+    ids, lengths = np.array([particle.id for particle in lowest_first], np.uint16), stops - starts
+    labels, shown = np.zeros(shape, np.uint16), np.zeros(len(ids), int)
+    flat, every_run = labels.reshape(-1), np.arange(len(owners))
+
+    def pixels(runs: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Their places and owners, a block at a time."""
+        size = max(1, _BLOCK_PX // lengths.max(initial=1))
+        for block in np.split(runs, range(size, len(runs), size)):
+            counts = lengths[block]
+            yield starts[block].repeat(counts) + places_within(counts), owners[block].repeat(counts)
+
+    def paint(runs: np.ndarray) -> None:
+        for places, owner in pixels(runs):
+            flat[places] = ids[owner]  # of several values for one pixel, NumPy keeps the last
+
+    paint(every_run)
+    for places, owner in pixels(every_run):
+        shown += np.bincount(owner[flat[places] == ids[owner]], minlength=len(ids))
+    areas = np.bincount(owners, lengths, len(ids))
+    buried = np.flatnonzero((shown < _LEAST_SHOWN * areas)[owners])
+    paint(buried[np.argsort(-areas[owners[buried]], kind="stable")])
     out = io.BytesIO()
     tifffile.imwrite(
         out,
