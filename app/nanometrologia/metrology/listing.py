@@ -13,7 +13,7 @@ _WHOLE_SIZES: tuple[Measurand, ...] = ("ecd_nm", "feret_min_nm")
 PARTICLE_COLUMNS: dict[str, str] = {
     "image": "The image's name.",
     "id": "The particle's number within its image.",
-    "class": f"The likeliest of {', '.join(CLASSES)}. The first three are fully imaged. Under the default rule "
+    "class": f"One of {', '.join(CLASSES)}. The first three are fully imaged. Under the default rule "
     "another class can still have a small weight, until a person confirms it.",
     "score": "The detector's confidence, from 0 to 1.",
     "p_fully_imaged": "The probability of being fully imaged; 0 or 1 once a person has decided.",
