@@ -120,7 +120,7 @@ def waits(path, pack, folder):
     first, both, around = np.reshape(means, (3, 2))
     measure = "measure", path, "--out", folder / "out"
     rows = {
-        f"Simulated 2048 × 1536 with {count} outlines, from the file, median of 3": first + around,
+        f"Simulated 2048 × 1536 with {count:.0f} outlines, from the file, median of 3": first + around,
         "The same with the full uncertainty": both + around,
         "`--help`, median of 5": np.median([cost_of("--help")[:2] for _ in range(5)], axis=0),
         f"`measure {path.name}` from cold, report included": cost_of(*measure)[:2],

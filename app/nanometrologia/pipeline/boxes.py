@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.spatial import cKDTree
+import shapely
 
 LEAST_VOTING_IOU = 0.8
 SAME_IOU = 0.65
@@ -28,12 +28,11 @@ def merged(boxes: np.ndarray) -> np.ndarray:
     """
     if not len(boxes):
         return boxes
-    near = cKDTree(centres(boxes)).query_ball_point(centres(boxes), sides(boxes) / 2, return_sorted=True)
-    counts = [len(some) for some in near]
-    own, other = boxes.repeat(counts, axis=0), boxes[np.concatenate(near)]
+    pairs = shapely.STRtree(shapely.points(centres(boxes))).query(shapely.box(*boxes[:, :4].T))
+    own, other = boxes[pairs]
     shared = shared_areas(own, other)
     votes = other[:, 4] * (shared / (sides(own) ** 2 + sides(other) ** 2 - shared) - LEAST_VOTING_IOU).clip(0)
-    starts = np.cumsum(counts) - counts
+    starts = np.searchsorted(pairs[0], np.arange(len(boxes)))
     means = np.add.reduceat(other[:, :4] * votes[:, None], starts) / np.add.reduceat(votes, starts)[:, None]
     kept = cv2.dnn.NMSBoxes(np.column_stack([means[:, :2], means[:, 2:] - means[:, :2]]), boxes[:, 4], 0, SAME_IOU)
     return np.column_stack([means, boxes[:, 4]])[kept]
