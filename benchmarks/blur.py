@@ -60,9 +60,9 @@ def main(folder: Path, model: Path | None, particles: int) -> None:
     for path in paths[:: max(1, len(paths) // IMAGES)]:
         (micrograph,) = read_micrographs(path)
         view = view_of(micrograph)
-        counted = [view.from_file(p.outline) for p in find_particles(micrograph, pack) if p.p_fully_imaged >= 0.5]
-        outlines = [counted[i] for i in rng.permutation(len(counted))[:particles]]
-        examinations = examine(view, [unet], pack.classifiers[:1], outlines)
+        counted = [p for p in find_particles(micrograph, pack) if p.p_fully_imaged >= 0.5]
+        chosen = [counted[i] for i in rng.permutation(len(counted))[:particles]]
+        outlines, examinations = [view.from_file(p.outline) for p in chosen], examine(view, pack, chosen)
         for number, (crop, seen) in enumerate(zip(frame(view, outlines)[0], examinations, strict=True)):
             dense = log_changes(unet, crop, np.stack([crop.blurred(width) for width in grid]))
             reference = dense_curves(dense.T, sd, grid)

@@ -5,6 +5,7 @@ import pytest
 from nanometrologia.pipeline import tiles
 from nanometrologia.pipeline.boxes import centres, merged
 from nanometrologia.pipeline.detect import detect
+from nanometrologia.pipeline.runtime import Network
 from nanometrologia.pipeline.tiles import islands, tiles_of
 from nanometrologia.pipeline.view import View
 from nanometrologia.simulation import Powder, SceneSettings, simulate
@@ -42,15 +43,11 @@ def test_a_particle_in_the_corner_of_another_groups_rectangle_is_reported_once()
 def test_leaving_out_the_substrate_loses_no_particle(pack, monkeypatch):
     powder = Powder(median_diameter_px=30, coverage=0.04, agglomerate_size=3)
     view = View(simulate(np.random.default_rng(4), SceneSettings(640, 512, powder=powder)).pixels)
-    areas = []
-
-    def detector(tile):
-        areas.append(tile.size)
-        return pack.detector(tile)
-
-    some, spent = detect(view, detector, 0.5, 1), sum(areas)
+    areas, run = [], Network.__call__
+    monkeypatch.setattr(Network, "__call__", lambda network, tile: areas.append(tile.size) or run(network, tile))
+    some, spent = detect(view, pack.detector, 0.5, 1), sum(areas)
     monkeypatch.setattr(tiles, "BARE_RELIEF", 0)
-    every = detect(view, detector, 0.8, 1)
+    every = detect(view, pack.detector, 0.8, 1)
     assert spent < 0.7 * (sum(areas) - spent)
     assert len(every) > 10
     assert np.linalg.norm(centres(every)[:, None] - centres(some), axis=2).min(axis=1).max() < 3

@@ -11,7 +11,7 @@ from nanometrologia.metrology import measure_outlines
 from nanometrologia.micrograph import Area, read_micrographs
 from nanometrologia.outlines import polygons
 from nanometrologia.particles import FULLY_IMAGED
-from nanometrologia.pipeline import classify_outlines, detect, find_particles, outline_at, tiles
+from nanometrologia.pipeline import classify_outlines, detect, find_particles, first_pass, outline_at, tiles
 from nanometrologia.pipeline.duplicates import distinct, trimmed
 from nanometrologia.simulation import Powder, SceneSettings, Substrate, simulate
 from nanometrologia.simulation.matching import best_matches
@@ -81,6 +81,20 @@ def test_a_blank_image_of_any_shape_has_no_particles(scene, pack, shape):
 def test_a_field_of_noise_has_no_particles(scene, pack, shape):
     noise = np.random.default_rng(0).normal(60, 6, shape).astype(np.uint8)
     assert find_particles(with_pixels(scene.micrograph, noise), pack) == []
+
+
+def test_asking_one_classifier_about_hopeless_outlines_changes_no_particle(scene, pack, monkeypatch):
+    def crops_and_particles():
+        crops = []
+        second = lambda batch: crops.append(len(batch)) or pack.classifiers[1](batch)  # noqa: E731
+        found = find_particles(scene.micrograph, replace(pack, classifiers=[pack.classifiers[0], second]))
+        return sum(crops), np.stack([particle.member_probabilities for particle in found])
+
+    fewer, found = crops_and_particles()
+    monkeypatch.setattr(first_pass, "HOPELESS_JOINT_BELIEF", 0)
+    every, expected = crops_and_particles()
+    assert fewer < 0.9 * every
+    assert found == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_numbers_do_not_depend_on_the_run_or_the_threads(scene, pack, particles):

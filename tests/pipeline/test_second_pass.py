@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 
 from nanometrologia.metrology import measure_outlines
+from nanometrologia.particles import BLUR_WIDTHS_PX
 from nanometrologia.pipeline import add_uncertainty
+from nanometrologia.pipeline.classify import frame, judge
+from nanometrologia.pipeline.second_pass import CLASSIFIED_WIDTHS
+from nanometrologia.pipeline.view import view_of
 from nanometrologia.simulation.matching import best_matches
 
 
@@ -16,6 +20,19 @@ def test_no_outline_moves_and_every_member_is_heard(pack, particles, refined):
         assert after.id == before.id and np.array_equal(after.outline, before.outline)
         assert len(after.member_probabilities) == len(pack.classifiers) >= 5
         assert len(after.evidence.members) == len(pack.unets) >= 3
+
+
+def test_the_classes_are_those_of_each_member_and_each_blur_asked_directly(scene, pack, refined):
+    view = view_of(scene.micrograph)
+    crops, masks = frame(view, [view.from_file(particle.outline) for particle in refined])
+    sharp, _ = judge(pack.classifiers, np.stack([crop.grey for crop in crops]), masks)
+    assert np.stack([particle.member_probabilities for particle in refined]) == pytest.approx(sharp, abs=1e-5)
+
+    by_width = [judge(pack.classifiers[:2], np.stack([c.blurred(w) for c in crops]), masks)[0] for w in BLUR_WIDTHS_PX]
+    fully_imaged = np.array(by_width)[..., :3].sum(axis=3).mean(axis=2)
+    errors = np.abs(fully_imaged - fully_imaged[0] - np.transpose([p.evidence.blur_fully_imaged for p in refined]))
+    assert errors[CLASSIFIED_WIDTHS].max() < 1e-5
+    assert errors.mean() < 0.25 * np.abs(fully_imaged - fully_imaged[0]).mean()
 
 
 def test_more_blur_moves_the_size_more(refined):

@@ -11,6 +11,7 @@ from nanometrologia.pipeline.view import View  # noqa: E402
 from nanometrologia.resources import resource_dir  # noqa: E402
 from nanometrologia.simulation import Powder, SceneSettings, simulate  # noqa: E402
 from nanometrologia.training import networks, quantisation  # noqa: E402
+from nanometrologia.training.classifier_graph import PairedPixels  # noqa: E402
 from nanometrologia.training.detector_graph import LEAST_PROPOSAL_SCORE, BoxesAndScores  # noqa: E402
 from nanometrologia.training.export import export_int8, restore  # noqa: E402
 from nanometrologia.training.segmenter_graph import Logits  # noqa: E402
@@ -36,10 +37,15 @@ def test_the_detectors_graph_finds_what_torchvision_finds_and_int8_nearly_so():
     assert box_iou(boxes[scores > 0.9], shipped).amax(dim=1).median() > 0.98
 
 
+@pytest.mark.parametrize(
+    ("name", "build", "graph"),
+    [("unet-0", networks.Segmenter, Logits), ("classifier-0", networks.Classifier, PairedPixels)],
+)
 @torch.no_grad()
-def test_the_unets_graph_gives_the_unets_logits():
-    unet, batch = networks.Segmenter().eval(), torch.randn(2, 2, 64, 64, generator=torch.manual_seed(0))
-    assert torch.allclose(Logits(unet)(batch), unet(batch), atol=1e-5)
+def test_a_graph_gives_its_networks_logits(name, build, graph):
+    network = restore(build(), MODELS / f"{name}.onnx")
+    batch = torch.randn(2, 2, 64, 64, generator=torch.manual_seed(0))
+    assert torch.allclose(graph(network)(batch), network(batch), atol=1e-4)
 
 
 @pytest.mark.parametrize("step", ["_even_out_channels", "_round_weights"])

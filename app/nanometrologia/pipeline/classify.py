@@ -27,14 +27,30 @@ def frame(view: View, outlines: Sequence[np.ndarray]) -> tuple[list[Crop], np.nd
     return crops, np.stack([crop.mask(outline) for crop, outline in zip(crops, outlines, strict=True)])
 
 
-def judge(classifiers: Sequence[Network], greys: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The probabilities of the classes, as (crops, classifiers, classes), and of silica, as (crops, classifiers)."""
+def judge(
+    classifiers: Sequence[Network], greys: np.ndarray, masks: np.ndarray, least_usable: np.ndarray | float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities of the classes, as (crops, classifiers, classes), and of silica, as (crops, classifiers).
+
+    Where the first classifier gives a chance of being usable below `least_usable`, it speaks for all.
+    """
     batch = network_input(greys, masks)
-    logits = np.stack([classifier(batch)[0] for classifier in classifiers], axis=1).astype(float)
-    return softmax(logits[..., : len(CLASSES)], axis=-1), expit(logits[..., SILICA])
+    logits = classifiers[0](batch)[0][:, None].astype(float).repeat(len(classifiers), axis=1)
+    hopeful = usable(softmax(logits[:, 0, :SILICA], axis=-1)) >= least_usable
+    if len(batch := batch[hopeful]):
+        for member, classifier in enumerate(classifiers[1:], 1):
+            logits[hopeful, member] = classifier(batch)[0]
+    return softmax(logits[..., :SILICA], axis=-1), expit(logits[..., SILICA])
 
 
-def classify(view: View, classifiers: Sequence[Network], outlines: Sequence[np.ndarray]) -> list[Verdict]:
+def usable(probabilities: np.ndarray) -> np.ndarray:
+    """The chance of being fully imaged or masked."""
+    return probabilities[..., : CLASSES.index("unusable")].sum(axis=-1)
+
+
+def classify(
+    view: View, classifiers: Sequence[Network], outlines: Sequence[np.ndarray], least_usable: np.ndarray | float = 0.0
+) -> list[Verdict]:
     crops, masks = frame(view, outlines)
-    classes, silica = judge(classifiers, np.stack([crop.grey for crop in crops]), masks)
+    classes, silica = judge(classifiers, np.stack([crop.grey for crop in crops]), masks, least_usable)
     return [Verdict(*row) for row in zip(classes, silica.mean(axis=1).tolist(), strict=True)]

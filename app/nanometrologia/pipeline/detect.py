@@ -31,6 +31,7 @@ FINE_RATIO = 3
 LEAST_FINE_SHARE = 0.04
 CONFIDENT_SCORE = 0.8
 LEAST_CONFIDENT = 3
+MOST_FAIR_PARTS = 1.12
 
 
 def detect(view: View, detector: Network, least_score: float, threads: int) -> np.ndarray:
@@ -55,7 +56,7 @@ def _level(view: View, detector: Network, zoom: float, coarser: np.ndarray, thre
     if zoom > 1 / 2 and len(confident) >= LEAST_CONFIDENT:
         occupied = partial(islands, view, coarser, dim_contrast(view, confident))
         tiles = [island for parts in in_parallel(occupied, tiles, threads) for island in parts]
-    return _in_tiles(view, detector, sorted(tiles, key=lambda tile: -tile.area), threads)
+    return _in_tiles(view, detector, tiles, threads)
 
 
 def _next_zoom(view: View, detector: Network, zoom: float, found: np.ndarray, threads: int) -> float:
@@ -100,7 +101,13 @@ def _probe(view: View, zoom: float, centre: np.ndarray) -> Tile:
 
 
 def _in_tiles(view: View, detector: Network, tiles: list[Tile], threads: int) -> np.ndarray:
-    return np.concatenate([np.empty((0, 5)), *in_parallel(partial(_in_tile, view, detector), tiles, threads)])
+    """A thread for each tile wastes least. All threads share a tile only where it is more than one's fair part."""
+    tiles = sorted(tiles, key=lambda tile: -tile.area)
+    boxes, remaining = [np.empty((0, 5))], sum(tile.area for tile in tiles)
+    while tiles and tiles[0].area > MOST_FAIR_PARTS * remaining / threads:
+        remaining -= tiles[0].area
+        boxes.append(_in_tile(view, detector, tiles.pop(0)))
+    return np.concatenate([*boxes, *in_parallel(partial(_in_tile, view, detector.on_one_thread), tiles, threads)])
 
 
 def _in_tile(view: View, detector: Network, tile: Tile) -> np.ndarray:

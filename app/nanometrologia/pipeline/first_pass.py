@@ -12,7 +12,7 @@ import shapely
 from nanometrologia.micrograph.model import Micrograph
 from nanometrologia.outlines import bounding_boxes
 from nanometrologia.particles import CLASSES, Particle
-from nanometrologia.pipeline.classify import Verdict, classify
+from nanometrologia.pipeline.classify import Verdict, classify, usable
 from nanometrologia.pipeline.detect import CONFIDENT_SCORE, detect
 from nanometrologia.pipeline.duplicates import distinct, trimmed
 from nanometrologia.pipeline.pack import ModelPack
@@ -22,11 +22,13 @@ from nanometrologia.pipeline.silica import with_pooled_silica
 from nanometrologia.pipeline.view import View, view_of
 
 CLASSIFIERS = 5
-BATCH = 12
+BATCH = 32
 LEAST_SOUNDNESS = 0.25
 """An outline with a smaller chance of being a particle is dropped. Above it, a doubtful one is kept as `discard`."""
 LEAST_JOINT_BELIEF = 0.15
 """A faint detection is kept when its score, times the square of its chance of being usable, reaches this."""
+HOPELESS_JOINT_BELIEF = 0.02
+"""Below this by the first classifier, the others are not asked. They would save one particle in 9,000."""
 CERTAIN_MERIT = 0.85
 CLICK_SIDES_PX = (12, 19, 30, 48, 76, 120, 190, 300)
 
@@ -84,12 +86,16 @@ def outline_at(
 
 
 def _is_plausible(view: View, particle: Particle) -> bool:
+    believed = usable(particle.probabilities) >= _least_usable(particle.score, LEAST_JOINT_BELIEF)
+    if not believed or _soundness(particle) <= LEAST_SOUNDNESS:
+        return False
     # On the coarsest level, a field of nothing but noise looks like one bright particle.
-    is_the_field = (np.ptp(particle.outline, axis=0) > 0.95 * np.array(view.pixels.shape[::-1])).all()
-    usable = _soundness(particle) - particle.probabilities[CLASSES.index("unusable")]
-    believed = particle.score >= CONFIDENT_SCORE or particle.score * usable**2 >= LEAST_JOINT_BELIEF
-    is_sound = believed and _soundness(particle) > LEAST_SOUNDNESS
-    return is_sound and not is_the_field and not view.is_overlaid(particle.outline)
+    is_the_field = all(np.ptp(particle.outline[:, axis]) > 0.95 * view.pixels.shape[1 - axis] for axis in (0, 1))
+    return not is_the_field and not view.is_overlaid(particle.outline)
+
+
+def _least_usable(score: float, joint_belief: float) -> float:
+    return 0.0 if score >= CONFIDENT_SCORE else math.sqrt(joint_belief / score)
 
 
 def _side_by_side(view: View, pack: ModelPack, particles: list[Particle]) -> list[Particle]:
@@ -116,7 +122,10 @@ def _in_boxes(view: View, pack: ModelPack, boxes: np.ndarray) -> list[Particle]:
     def outlined(some: Sequence[np.ndarray]) -> list[Particle]:
         outlines = segment(view, pack.unets[0], [box[:4] for box in some])
         seen = [(outline, float(box[4])) for outline, box in zip(outlines, some, strict=True) if outline is not None]
-        verdicts = classify(view, pack.classifiers[:CLASSIFIERS], [outline for outline, _ in seen]) if seen else []
+        if not seen:
+            return []
+        least = np.array([_least_usable(score, HOPELESS_JOINT_BELIEF) for _, score in seen])
+        verdicts = classify(view, pack.classifiers[:CLASSIFIERS], [outline for outline, _ in seen], least)
         return [
             Particle(0, outline, round(score, 4), verdict.member_probabilities, p_silica=verdict.p_silica)
             for (outline, score), verdict in zip(seen, verdicts, strict=True)
@@ -136,5 +145,6 @@ def _classify(view: View, pack: ModelPack, outlines: list[np.ndarray]) -> list[V
 
 
 def _batch(count: int) -> int:
-    """A click's few crops are shared between two threads."""
-    return min(BATCH, math.ceil(count / 2) or 1)
+    """For 2, 4, 8 or more equal batches, so that the threads end together."""
+    batches = 2 ** math.ceil(math.log2(max(count / BATCH, 2)))
+    return math.ceil(count / batches) or 1

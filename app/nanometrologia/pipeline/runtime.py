@@ -31,6 +31,10 @@ class Network:
         self._model, self._threads = model, threads
 
     @cached_property
+    def on_one_thread(self) -> "Network":
+        return self if self._threads == 1 else Network(self._model)
+
+    @cached_property
     def _session(self) -> Any:
         onnxruntime = onnx_runtime()
         options = onnxruntime.SessionOptions()

@@ -11,6 +11,7 @@ from nanometrologia.micrograph.model import Micrograph
 from nanometrologia.outlines import simple_ring
 from nanometrologia.particles import BLUR_WIDTHS_PX, FULLY_IMAGED, MEASURANDS, Evidence, Particle
 from nanometrologia.pipeline.classify import frame, judge
+from nanometrologia.pipeline.first_pass import CLASSIFIERS
 from nanometrologia.pipeline.pack import ModelPack
 from nanometrologia.pipeline.runtime import Network, in_batches
 from nanometrologia.pipeline.segment import outlines_of, probability_maps
@@ -18,6 +19,8 @@ from nanometrologia.pipeline.view import View, hints_of, view_of
 
 BATCH = 8
 BLUR_CLASSIFIERS = 2
+CLASSIFIED_WIDTHS = [0, 3, 6, 8]
+"""Of `BLUR_WIDTHS_PX`. Interpolating the others errs much less than the classifiers differ."""
 LARGEST_LOG_CHANGE = 0.7
 """A particle that vanishes under blur, or for one member, counts as having shrunk by this much."""
 
@@ -36,11 +39,9 @@ class Examination:
 
 
 def add_uncertainty(micrograph: Micrograph, particles: list[Particle], pack: ModelPack) -> list[Particle]:
-    view = view_of(micrograph)
-    outlines = [view.from_file(particle.outline) for particle in particles]
-    examinations = in_batches(partial(examine, view, pack.unets, pack.classifiers), outlines, BATCH, pack.threads)
-    refined = []
-    for particle, seen in zip(particles, examinations, strict=True):
+    """`particles` come from the first pass of the same pack."""
+    view, refined = view_of(micrograph), []
+    for particle, seen in zip(particles, examine(view, pack, particles), strict=True):
         errors = pack.settings.error_scale * np.array(pack.variance(seen.features[None]), float)
         (mean, whole_mean), (sd, whole_sd) = errors.reshape(2, 2, len(MEASURANDS))
         whole = view.to_file(seen.whole_outline), seen.whole, whole_mean, whole_sd
@@ -49,17 +50,20 @@ def add_uncertainty(micrograph: Micrograph, particles: list[Particle], pack: Mod
     return refined
 
 
-def examine(
-    view: View, unets: Sequence[Network], classifiers: Sequence[Network], outlines: Sequence[np.ndarray]
-) -> list[Examination]:
-    count, widths = len(outlines), len(BLUR_WIDTHS_PX)
+def examine(view: View, pack: ModelPack, particles: Sequence[Particle]) -> list[Examination]:
+    return in_batches(partial(_examine, view, pack), particles, BATCH, pack.threads)
+
+
+def _examine(view: View, pack: ModelPack, particles: Sequence[Particle]) -> list[Examination]:
+    count, widths = len(particles), len(BLUR_WIDTHS_PX)
+    outlines = [view.from_file(particle.outline) for particle in particles]
     crops, masks = frame(view, outlines)
     hints = hints_of(crops)
     blurred = np.stack([crop.blurred(width) for crop in crops for width in BLUR_WIDTHS_PX])
     sharp = blurred[::widths]
 
-    by_blur = probability_maps(unets[0], blurred, hints.repeat(widths, axis=0))
-    by_member = [probability_maps(unet, sharp, hints)[:, None] for unet in unets[1:]]
+    by_blur = probability_maps(pack.unets[0], blurred, hints.repeat(widths, axis=0))
+    by_member = [probability_maps(unet, sharp, hints)[:, None] for unet in pack.unets[1:]]
     maps = np.concatenate([by_blur.reshape(count, widths, *by_blur.shape[1:]), *by_member], axis=1)
     of_members = [0, *range(widths, maps.shape[1])]
     visible, whole = maps[:, 0, 0], np.maximum(maps[:, of_members, 1].mean(axis=1), masks)
@@ -73,11 +77,10 @@ def examine(
     changes = np.clip(sizes - sizes[:, :1], -LARGEST_LOG_CHANGE, LARGEST_LOG_CHANGE)
     blur, members = changes[:, :widths], changes[:, of_members]
 
-    probabilities, _ = judge(classifiers, sharp, masks)
-    softer = np.delete(blurred, np.s_[::widths], axis=0)
-    under_blur, _ = judge(classifiers[:BLUR_CLASSIFIERS], softer, masks.repeat(widths - 1, axis=0))
-    by_width = [probabilities[:, None, :BLUR_CLASSIFIERS], under_blur.reshape(count, -1, *under_blur.shape[1:])]
-    fully_imaged = np.concatenate(by_width, axis=1)[..., : len(FULLY_IMAGED)].sum(axis=3).mean(axis=2)
+    probabilities = np.stack([particle.member_probabilities[:CLASSIFIERS] for particle in particles])
+    if others := pack.classifiers[CLASSIFIERS:]:
+        probabilities = np.hstack([probabilities, judge(others, sharp, masks)[0]])
+    changes_of_class = _changes_of_class(pack.classifiers, blurred, masks, probabilities)
 
     area = masks.sum(axis=(1, 2)) + 1
     doubts = [
@@ -94,10 +97,20 @@ def examine(
     ]
     steps_px = [crop.step_px for crop in crops]
     features = np.column_stack([np.log(np.column_stack(doubts) + 0.002), np.log(steps_px), own]).astype(np.float32)
-    changes_of_class = fully_imaged - fully_imaged[:, :1]
     whole_outlines = [simple_ring(crop.to_image(one).round(2)) for crop, one in zip(crops, completed, strict=True)]
     rows = zip(probabilities, members, blur, changes_of_class, whole_outlines, whole_sizes, features, strict=True)
     return [Examination(*row) for row in rows]
+
+
+def _changes_of_class(
+    classifiers: Sequence[Network], blurred: np.ndarray, masks: np.ndarray, when_sharp: np.ndarray
+) -> list[np.ndarray]:
+    """Each crop's `Evidence.blur_fully_imaged`."""
+    softer = np.concatenate([blurred[width :: len(BLUR_WIDTHS_PX)] for width in CLASSIFIED_WIDTHS[1:]])
+    under_blur, _ = judge(classifiers[:BLUR_CLASSIFIERS], softer, np.resize(masks, softer.shape))
+    by_width = np.concatenate([when_sharp[:, :BLUR_CLASSIFIERS], under_blur])[..., : len(FULLY_IMAGED)]
+    curves = by_width.sum(axis=2).mean(axis=1).reshape(-1, len(masks)).T
+    return [np.interp(BLUR_WIDTHS_PX, np.take(BLUR_WIDTHS_PX, CLASSIFIED_WIDTHS), row - row[0]) for row in curves]
 
 
 def _log_sizes(outlines: list[list[np.ndarray | None]]) -> np.ndarray:

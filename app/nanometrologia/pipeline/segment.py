@@ -15,7 +15,9 @@ SMALLEST_AREA_PX2 = 6.0
 
 def probability_maps(unet: Network, greys: np.ndarray, hints: np.ndarray) -> np.ndarray:
     """(crops, (visible, whole), 64, 64). Nothing is visible beyond the image."""
-    maps = np.tanh(unet(network_input(greys, hints))[0] / 2) / 2 + 0.5  # the logistic function, vectorised
+    (maps,) = unet(network_input(greys, hints))
+    np.tanh(np.divide(maps, 2, out=maps), out=maps)  # the logistic function, vectorised and in place
+    np.divide(np.add(maps, 1, out=maps), 2, out=maps)
     np.minimum(maps[:, 0], hints + 1, out=maps[:, 0])
     return maps
 

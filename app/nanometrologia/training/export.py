@@ -12,11 +12,13 @@ import safetensors.torch
 import torch
 from torch import nn
 
+from nanometrologia.training.classifier_graph import PairedPixels
 from nanometrologia.training.detector_graph import BoxesAndScores
-from nanometrologia.training.networks import Segmenter
+from nanometrologia.training.networks import Classifier, Segmenter
 from nanometrologia.training.quantisation import quantise
 from nanometrologia.training.segmenter_graph import Logits
 
+_GRAPHS = {Segmenter: Logits, Classifier: PairedPixels}
 _DETECTOR_INT8 = re.compile(r"/backbone/(?!fine/fine\.[0-3]/|fine/fine\.4/fine\.4\.0/)|/conv/")
 """The nodes of the backbone after its first block, and those of the proposal network's convolution."""
 
@@ -33,7 +35,7 @@ def export(network: nn.Module, example: torch.Tensor, path: Path, free_axes: tup
 def export_int8(network: nn.Module, batches: Sequence[np.ndarray], path: Path) -> None:
     """`batches` are typical inputs, which set the range of each layer. The last layer stays in floating point."""
     _keep_weights(network, path)
-    runnable = Logits(network) if isinstance(network, Segmenter) else network
+    runnable = _GRAPHS.get(type(network), nn.Sequential)(network)
     model = _graph(runnable, torch.from_numpy(batches[0]), free_axes=(0,))
     last = [node for node in model.graph.node if node.op_type in ("Conv", "Gemm")][-1]
     quantise(model, batches, {last.name}, path)

@@ -17,7 +17,7 @@ from torch.nn import functional
 from nanometrologia.pipeline.runtime import Network, onnx_runtime
 
 LARGEST_WEIGHT = 64
-"""Weights of 7 bits cannot overflow the 16-bit sums of processors without VNNI, so all give the same numbers."""
+"""Weights of 7 bits cannot overflow the 16-bit sums of processors without VNNI."""
 LEAST_RANGE_SHARE = 0.1
 """Of the widest channel's range. One that was quieter on the typical inputs may not be so on others."""
 DAMPING = 1e-3

@@ -12,8 +12,7 @@ from torch.nn import functional
 
 from nanometrologia.metrology import measure_outlines
 from nanometrologia.pipeline import ModelPack, find_particles
-from nanometrologia.pipeline.runtime import in_batches
-from nanometrologia.pipeline.second_pass import BATCH, examine
+from nanometrologia.pipeline.second_pass import examine
 from nanometrologia.pipeline.view import view_of
 from nanometrologia.simulation.matching import best_matches
 from nanometrologia.training.corpus import Example
@@ -40,18 +39,16 @@ def collect_errors(rng: np.random.Generator, examples: list[Example], pack: Mode
         particles = find_particles(example.micrograph, pack)
         indices, ious = best_matches([particle.outline for particle in particles], example.outlines)
         pairs = [
-            (particle.outline, example.truth[index].whole_outline.astype(float))
+            (particle, example.truth[index].whole_outline.astype(float))
             for particle, index, iou in zip(particles, indices, ious, strict=True)
             if example.truth and iou >= 0.5 and not example.truth[index].cut_by_frame
             if rng.random() < max(particle.p_fully_imaged, 0.5)  # spend the time on those that will count
         ]
         if pairs:
             ours, true = zip(*(pairs[index] for index in rng.permutation(len(pairs))[:MOST_PER_IMAGE]), strict=True)
-            view = view_of(example.micrograph)
-            outlines = [view.from_file(outline) for outline in ours]
-            seen = in_batches(partial(examine, view, pack.unets, pack.classifiers), outlines, BATCH, pack.threads)
+            seen = examine(view_of(example.micrograph), pack, ours)
             features += [examination.features for examination in seen]
-            own = np.log(measure_outlines(list(ours)) / measure_outlines(list(true)))
+            own = np.log(measure_outlines([particle.outline for particle in ours]) / measure_outlines(list(true)))
             log_ratios.append(np.hstack([own, own + [examination.whole for examination in seen]]))
     return Errors(np.stack(features), np.concatenate(log_ratios).astype(np.float32))
 
