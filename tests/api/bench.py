@@ -68,13 +68,13 @@ def publish(lab, image_id, particles, unlike=None):
         passes.publish(db, image, image.run, particles, packs.for_new_analyses(db), unlike)
 
 
-def other_pack(folder, name="other", error_scale=3.0):
+def other_pack(folder, name="other", error_scale=3.0, **changes):
     """The shipped networks under another name, with other errors that tell their particles apart."""
     shutil.copytree(resource_dir("models"), folder)
     manifest = json.loads((folder / "manifest.json").read_text("utf-8"))
     manifest["name"], manifest["scores"] = name, {"finetune": {"held_out": ["b.tif"]}}
     manifest["settings"]["error_scale"] *= error_scale
-    (folder / "manifest.json").write_text(json.dumps(manifest), "utf-8")
+    (folder / "manifest.json").write_text(json.dumps(manifest | changes), "utf-8")
     return folder
 
 

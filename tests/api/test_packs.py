@@ -5,12 +5,12 @@ import json
 import zipfile
 
 import pytest
-from tests.api.bench import Bench, application, other_pack, refusal, scene, square, tiff
+from tests.api.bench import Bench, application, other_pack, publish, refusal, scene, square, squares, tiff
 
 from nanometrologia.errors import NanoMetrologIAError
 from nanometrologia.lab import images, packs
 from nanometrologia.lab.editing.state import state_of
-from nanometrologia.pipeline import load_pack
+from nanometrologia.pipeline import classify_outlines, load_pack
 
 
 @pytest.fixture
@@ -76,6 +76,23 @@ def test_a_sample_moves_to_the_chosen_pack_only_on_request_and_spares_reviewed_i
     assert [(i["model_name"], i["reviewed_by"]) for i in bench.get(f"/samples/{sample}/images")] == [
         ("other", None)
     ] * 2
+
+
+def test_an_edited_particle_that_a_new_pack_does_not_find_is_classed_by_that_pack(bench, tmp_path):
+    sample = bench.sample()
+    image = bench.upload(sample, ("a.tif", tiff(scene().pixels)))[0]["id"]
+    publish(bench.lab, image, squares()[:1])
+    bench.edit(image, "confirm", particle_ids=[1])
+    folder = other_pack(tmp_path / "other", classifiers=[f"classifier-{member}.onnx" for member in (9, 8, 7)])
+    choose(bench, register(bench, folder))
+    bench.post(f"/images/{image}/analyses")
+    bench.analyse(image)
+    with bench.lab.session() as db:
+        row = images.find(db, image)
+        carried = state_of(db, row).model[1]
+        (expected,) = classify_outlines(images.micrograph_of(db, row), [squares()[0].outline], load_pack(folder))
+        assert row.status == "done"
+    assert carried.member_probabilities == pytest.approx(expected.member_probabilities)
 
 
 def test_an_archive_keeps_its_numbers_where_its_pack_is_missing_and_an_edit_says_so(bench, folder, tmp_path):

@@ -32,6 +32,7 @@ def test_the_classes_are_those_of_each_member_and_each_blur_asked_directly(scene
     fully_imaged = np.array(by_width)[..., :3].sum(axis=3).mean(axis=2)
     errors = np.abs(fully_imaged - fully_imaged[0] - np.transpose([p.evidence.blur_fully_imaged for p in refined]))
     assert errors[CLASSIFIED_WIDTHS].max() < 1e-5
+    assert errors[1].mean() < 0.15 * np.abs(fully_imaged[3] - fully_imaged[0]).mean(), "a slight blur does little"
     assert errors.mean() < 0.25 * np.abs(fully_imaged - fully_imaged[0]).mean()
 
 

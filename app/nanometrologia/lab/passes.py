@@ -7,6 +7,7 @@ short transaction that only one can win.
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sqlalchemy as sql
 from sqlalchemy.exc import OperationalError
@@ -135,12 +136,16 @@ def _refine(db: Db, image: Image, run: int) -> None:
             analyses.enqueue(db, image)
             db.commit()
         return
-    particles, refined = unpack_particles(output.particles), []
+    particles, refined, is_edited = unpack_particles(output.particles), [], has_edits(db, image)
     for start in range(0, len(particles), _PARTICLES_BETWEEN_CHECKS):
         if db.scalar(sql.select(Image.run).where(Image.id == image.id)) != run:
             return
         db.commit()
-        refined += add_uncertainty(micrograph, particles[start : start + _PARTICLES_BETWEEN_CHECKS], pack)
+        some = particles[start : start + _PARTICLES_BETWEEN_CHECKS]
+        if is_edited:  # one that was carried over has the classes of an earlier analysis, perhaps by another pack
+            classed = classify_outlines(micrograph, [particle.outline for particle in some], pack)
+            some = [replace(p, member_probabilities=c.member_probabilities) for p, c in zip(some, classed, strict=True)]
+        refined += add_uncertainty(micrograph, some, pack)
     packed, table = pack_particles(refined), measure(image, refined, stored_table(output))
     aspect = pixel_aspect(image)
     if _lock_if_wanted(db, image, run, ("refining",)):

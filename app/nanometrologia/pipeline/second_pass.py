@@ -21,6 +21,8 @@ BATCH = 8
 BLUR_CLASSIFIERS = 2
 CLASSIFIED_WIDTHS = [0, 3, 6, 8]
 """Of `BLUR_WIDTHS_PX`. Interpolating the others errs much less than the classifiers differ."""
+OWN_BLUR_PX = 1.0
+"""A typical image's. Widths add in quadrature, so a slight further blur does next to nothing."""
 LARGEST_LOG_CHANGE = 0.7
 """A particle that vanishes under blur, or for one member, counts as having shrunk by this much."""
 
@@ -39,7 +41,7 @@ class Examination:
 
 
 def add_uncertainty(micrograph: Micrograph, particles: list[Particle], pack: ModelPack) -> list[Particle]:
-    """`particles` come from the first pass of the same pack."""
+    """`particles` must have been classed by this pack, since its first classifiers are not asked again."""
     view, refined = view_of(micrograph), []
     for particle, seen in zip(particles, examine(view, pack, particles), strict=True):
         errors = pack.settings.error_scale * np.array(pack.variance(seen.features[None]), float)
@@ -110,7 +112,8 @@ def _changes_of_class(
     under_blur, _ = judge(classifiers[:BLUR_CLASSIFIERS], softer, np.resize(masks, softer.shape))
     by_width = np.concatenate([when_sharp[:, :BLUR_CLASSIFIERS], under_blur])[..., : len(FULLY_IMAGED)]
     curves = by_width.sum(axis=2).mean(axis=1).reshape(-1, len(masks)).T
-    return [np.interp(BLUR_WIDTHS_PX, np.take(BLUR_WIDTHS_PX, CLASSIFIED_WIDTHS), row - row[0]) for row in curves]
+    total_px = np.hypot(BLUR_WIDTHS_PX, OWN_BLUR_PX)
+    return [np.interp(total_px, total_px[CLASSIFIED_WIDTHS], curve - curve[0]) for curve in curves]
 
 
 def _log_sizes(outlines: list[list[np.ndarray | None]]) -> np.ndarray:
