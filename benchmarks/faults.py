@@ -161,8 +161,10 @@ def check(installation: Cluster, clients: Clients) -> dict[str, int]:
     ours, theirs = (Counter(api.get(f"{one}/particles.csv").text.splitlines()) for one in (sample, again))
     summaries = [api.get(f"{one}/summary.json").raise_for_status().json() for one in (sample, again)]
     print(f"{len(images)} uploads, {sum(map(len, logs.values()))} edits, {ours.total() - 1} particles.")
+    unlike = sorted([*(ours - theirs).elements(), *(theirs - ours).elements()])
+    print(*unlike[:10], sep="\n")
     return harm | {
-        "Particle rows unlike the undisturbed run's": (ours - theirs).total() + (theirs - ours).total(),
+        "Particle rows unlike the undisturbed run's": len(unlike),
         "Parts of summary.json unlike it": sum(
             part != "sample" and value != summaries[1][part] for part, value in summaries[0].items()
         ),

@@ -16,7 +16,7 @@ import onnx
 from nanometrologia.metrology import Method, SampleImage, evaluate, measure_particles
 from nanometrologia.micrograph import read_micrographs
 from nanometrologia.pipeline import find_particles, load_pack
-from nanometrologia.pipeline.first_pass import CLASSIFIERS
+from nanometrologia.pipeline.classify import CLASSIFIERS
 from nanometrologia.pipeline.runtime import Network
 from nanometrologia.resources import resource_dir
 from nanometrologia.training import export, networks

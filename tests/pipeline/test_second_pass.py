@@ -3,7 +3,7 @@ import pytest
 
 from nanometrologia.metrology import measure_outlines
 from nanometrologia.particles import BLUR_WIDTHS_PX
-from nanometrologia.pipeline import add_uncertainty
+from nanometrologia.pipeline import add_uncertainty, classify_outlines
 from nanometrologia.pipeline.classify import frame, judge
 from nanometrologia.pipeline.second_pass import CLASSIFIED_WIDTHS
 from nanometrologia.pipeline.view import view_of
@@ -34,6 +34,12 @@ def test_the_classes_are_those_of_each_member_and_each_blur_asked_directly(scene
     assert errors[CLASSIFIED_WIDTHS].max() < 1e-5
     assert errors[1].mean() < 0.15 * np.abs(fully_imaged[3] - fully_imaged[0]).mean(), "a slight blur does little"
     assert errors.mean() < 0.25 * np.abs(fully_imaged - fully_imaged[0]).mean()
+
+
+def test_an_outline_drawn_before_the_second_pass_is_judged_as_one_drawn_after(scene, pack, particles, refined):
+    drawn = [particles[0].outline + 1]
+    (before,), (after,) = (classify_outlines(scene.micrograph, drawn, pack, beside) for beside in (particles, refined))
+    assert before.p_silica == after.p_silica
 
 
 def test_more_blur_moves_the_size_more(refined):

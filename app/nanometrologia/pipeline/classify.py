@@ -11,6 +11,8 @@ from nanometrologia.particles import CLASSES
 from nanometrologia.pipeline.runtime import Network
 from nanometrologia.pipeline.view import Crop, View, cut, network_input
 
+CLASSIFIERS = 5
+"""Those of the first pass."""
 SILICA = len(CLASSES)
 """A classifier's logit after those of the classes."""
 

@@ -12,7 +12,7 @@ import shapely
 from nanometrologia.micrograph.model import Micrograph
 from nanometrologia.outlines import bounding_boxes
 from nanometrologia.particles import CLASSES, Particle
-from nanometrologia.pipeline.classify import Verdict, classify, usable
+from nanometrologia.pipeline.classify import CLASSIFIERS, Verdict, classify, usable
 from nanometrologia.pipeline.detect import CONFIDENT_SCORE, detect
 from nanometrologia.pipeline.duplicates import distinct, trimmed
 from nanometrologia.pipeline.pack import ModelPack
@@ -21,7 +21,6 @@ from nanometrologia.pipeline.segment import segment
 from nanometrologia.pipeline.silica import with_pooled_silica
 from nanometrologia.pipeline.view import View, view_of
 
-CLASSIFIERS = 5
 BATCH = 32
 LEAST_SOUNDNESS = 0.25
 """An outline with a smaller chance of being a particle is dropped. Above it, a doubtful one is kept as `discard`."""

@@ -10,8 +10,7 @@ from nanometrologia.metrology import measure_outlines
 from nanometrologia.micrograph.model import Micrograph
 from nanometrologia.outlines import simple_ring
 from nanometrologia.particles import BLUR_WIDTHS_PX, FULLY_IMAGED, MEASURANDS, Evidence, Particle
-from nanometrologia.pipeline.classify import frame, judge
-from nanometrologia.pipeline.first_pass import CLASSIFIERS
+from nanometrologia.pipeline.classify import CLASSIFIERS, frame, judge
 from nanometrologia.pipeline.pack import ModelPack
 from nanometrologia.pipeline.runtime import Network, in_batches
 from nanometrologia.pipeline.segment import outlines_of, probability_maps

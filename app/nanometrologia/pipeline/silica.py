@@ -8,7 +8,8 @@ import shapely
 from scipy.special import expit, logit
 
 from nanometrologia.outlines import polygons
-from nanometrologia.particles import Particle
+from nanometrologia.particles import FULLY_IMAGED, Particle
+from nanometrologia.pipeline.classify import CLASSIFIERS
 
 LOG_SIZE_SD = 0.25
 """How near in size another particle must be to have a say."""
@@ -32,12 +33,20 @@ def with_pooled_silica(particles: list[Particle], beside: Sequence[Particle] = (
     beside = beside[:: 1 + len(beside) // _MOST_BESIDE]
     everyone = [*particles, *beside]
     sizes = np.log(shapely.area(polygons([particle.outline for particle in everyone]))) / 2
-    weights = np.array([particle.p_fully_imaged for particle in everyone])
+    weights = np.array([_say(particle) for particle in everyone])
     votes, count = logit([particle.p_silica for particle in everyone]), len(particles)
     if beside:
         votes[count:] = _votes_behind(votes[count:], _pooling(sizes[count:], weights[count:]))
     chances = expit(_pooling(sizes, weights)(votes.clip(-_SUREST_VOTE, _SUREST_VOTE))[:count])
     return [replace(particle, p_silica=chance) for particle, chance in zip(particles, chances.tolist(), strict=True)]
+
+
+def _say(particle: Particle) -> float:
+    """Its chance of being fully imaged by the first pass, so that it is the same whenever an edit is made."""
+    if particle.assigned_class:
+        return particle.p_fully_imaged
+    members = particle.member_probabilities[:CLASSIFIERS, : len(FULLY_IMAGED)]
+    return members.sum() / len(members)
 
 
 def _pooling(log_sizes: np.ndarray, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
