@@ -45,7 +45,7 @@ def test_the_detectors_graph_finds_what_torchvision_finds_and_int8_nearly_so():
 def test_a_graph_gives_its_networks_logits(name, build, graph):
     network = restore(build(), MODELS / f"{name}.onnx")
     batch = torch.randn(2, 2, 64, 64, generator=torch.manual_seed(0))
-    assert torch.allclose(graph(network)(batch), network(batch), atol=1e-4)
+    assert torch.allclose(graph(network)(batch), network(batch), atol=1e-5)
 
 
 @pytest.mark.parametrize("step", ["_even_out_channels", "_round_weights"])

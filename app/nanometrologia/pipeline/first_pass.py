@@ -27,7 +27,7 @@ LEAST_SOUNDNESS = 0.25
 LEAST_JOINT_BELIEF = 0.15
 """A faint detection is kept when its score, times the square of its chance of being usable, reaches this."""
 HOPELESS_JOINT_BELIEF = 0.02
-"""Below this by the first classifier, the others are not asked. They would save one particle in 9,000."""
+"""Below this by the first classifier, the others are not asked. They would overrule it for 1 particle in 9,000."""
 CERTAIN_MERIT = 0.85
 CLICK_SIDES_PX = (12, 19, 30, 48, 76, 120, 190, 300)
 
@@ -89,7 +89,7 @@ def _is_plausible(view: View, particle: Particle) -> bool:
     if not believed or _soundness(particle) <= LEAST_SOUNDNESS:
         return False
     # On the coarsest level, a field of nothing but noise looks like one bright particle.
-    is_the_field = all(np.ptp(particle.outline[:, axis]) > 0.95 * view.pixels.shape[1 - axis] for axis in (0, 1))
+    is_the_field = (np.ptp(particle.outline, axis=0) > 0.95 * np.array(view.pixels.shape[::-1])).all()
     return not is_the_field and not view.is_overlaid(particle.outline)
 
 

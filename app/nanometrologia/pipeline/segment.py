@@ -16,8 +16,10 @@ SMALLEST_AREA_PX2 = 6.0
 def probability_maps(unet: Network, greys: np.ndarray, hints: np.ndarray) -> np.ndarray:
     """(crops, (visible, whole), 64, 64). Nothing is visible beyond the image."""
     (maps,) = unet(network_input(greys, hints))
-    np.tanh(np.divide(maps, 2, out=maps), out=maps)  # the logistic function, vectorised and in place
-    np.divide(np.add(maps, 1, out=maps), 2, out=maps)
+    maps /= 2  # the logistic function, vectorised and in place
+    np.tanh(maps, out=maps)
+    maps += 1
+    maps /= 2
     np.minimum(maps[:, 0], hints + 1, out=maps[:, 0])
     return maps
 
